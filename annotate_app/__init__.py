@@ -1,0 +1,1 @@
+"""The Streamlit app for annotators, campaign leads and study participants."""

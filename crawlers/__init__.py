@@ -1,0 +1,1 @@
+"""From web pages to candidate sentences: crawling, extraction and entity alignment."""

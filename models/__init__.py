@@ -1,0 +1,1 @@
+"""Few-shot encoders and methods, with their one trainer and one evaluator."""

@@ -1,0 +1,3 @@
+from tinyrel.cli import main
+
+main()

@@ -1,0 +1,151 @@
+"""Entity types, groups and labels with their explanations, and the quorum, read from TOML."""
+
+import tomllib
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from tinyrel.errors import input_error
+from tinyrel.files import read_text
+
+DEFAULT_SCHEMA_PATH = Path(__file__).parent / "data" / "tinyrel_cm.toml"
+
+
+class Settings(BaseModel):
+    """Base of everything that users write in TOML: a misspelt key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+def validation_causes(error: ValidationError) -> str:
+    """Pydantic's findings in one line."""
+    causes = []
+    for fault in error.errors():
+        cause = fault["msg"].removeprefix("Value error, ")
+        causes.append(f"{'.'.join(map(str, fault['loc']))}: {cause}" if fault["loc"] else cause)
+    return "; ".join(causes)
+
+
+def read_settings(path: Path, kind: type[SettingsT]) -> SettingsT:
+    try:
+        return kind.model_validate(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise input_error(path, None, f"not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise input_error(path, None, validation_causes(error)) from None
+
+
+class Wording(Settings):
+    """A phrase in Chinese and English. A plain string serves for both."""
+
+    zh: str = ""
+    en: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_string(cls, value: object) -> object:
+        return {"zh": value, "en": value} if isinstance(value, str) else value
+
+    def in_language(self, language: str) -> str:
+        return (self.zh or self.en) if language == "zh" else (self.en or self.zh)
+
+
+class Label(Settings):
+    name: str = Field(min_length=1)
+    title: Wording = Wording()
+    explanation: Wording = Wording()
+    relation: str | None = None
+    """What the label means whatever the entity types. Training merges labels that share it."""
+    symmetric: bool = False
+    na: bool = False
+    """The sentence states none of the group's other relations."""
+
+    @property
+    def directed(self) -> bool:
+        return not (self.symmetric or self.na or self.name == "NA")
+
+
+class Group(Settings):
+    """The labels that one pair of entity types can take."""
+
+    name: str = Field(min_length=1)
+    head: str
+    tail: str
+    labels: tuple[Label, ...] = Field(min_length=1)
+
+
+class Quorum(Settings):
+    """An item is decided when `agree` of at most `annotators` people vote alike."""
+
+    agree: int = Field(3, ge=1)
+    annotators: int = Field(5, ge=1)
+
+    @model_validator(mode="after")
+    def _is_a_majority(self) -> Self:
+        if not self.annotators / 2 < self.agree <= self.annotators:
+            raise ValueError("agree must be more than half of annotators, and at most all of them")
+        return self
+
+
+class Schema(Settings):
+    name: str = "dataset"
+    types: dict[str, Wording]
+    groups: tuple[Group, ...] = Field(min_length=1)
+    quorum: Quorum = Quorum()
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        _refuse_repeats("group", [group.name for group in self.groups])
+        pairs = [" and ".join(sorted((group.head, group.tail))) for group in self.groups]
+        _refuse_repeats("the pair of types", pairs)
+        for group in self.groups:
+            names = [label.name for label in group.labels]
+            _refuse_repeats(f"in group {group.name}, label", names)
+            if "reject" in map(str.lower, names):
+                raise ValueError("'reject' is the vote for a bad candidate and cannot be a label")
+            if unknown := {group.head, group.tail} - self.types.keys():
+                raise ValueError(
+                    f"group {group.name} uses {min(unknown)!r}, which is not in [types]"
+                )
+        return self
+
+    @cached_property
+    def groups_by_name(self) -> dict[str, Group]:
+        return {group.name: group for group in self.groups}
+
+    def group_of_types(self, head: str | None, tail: str | None) -> Group | None:
+        """The group whose head and tail have these types, in this order."""
+        return next((g for g in self.groups if (g.head, g.tail) == (head, tail)), None)
+
+    def group_of_label(self, name: str) -> Group | None:
+        """The group that has this label, if just one does."""
+        groups = [g for g in self.groups if any(label.name == name for label in g.labels)]
+        return groups[0] if len(groups) == 1 else None
+
+    def label(self, group: str | None, name: str | None) -> Label | None:
+        found = self.groups_by_name.get(group or "")
+        return (
+            next((label for label in found.labels if label.name == name), None) if found else None
+        )
+
+
+def _refuse_repeats(what: str, names: list[str]) -> None:
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            raise ValueError(f"{what} {name!r} is defined twice")
+
+
+@cache
+def default_schema() -> Schema:
+    """TinyRel-CM's schema."""
+    return read_settings(DEFAULT_SCHEMA_PATH, Schema)
+
+
+def load_schema(path: Path | str | None = None) -> Schema:
+    """The schema in a TOML file, or TinyRel-CM's."""
+    return default_schema() if path is None else read_settings(Path(path), Schema)
