@@ -1,0 +1,199 @@
+"""The one way in and out for tables: CSV, TSV and xlsx, as spreadsheets save them."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from tinyrel import workbooks
+from tinyrel.errors import input_error
+from tinyrel.files import MAX_LINE_BYTES, atomic_write, read_text
+
+Row = tuple[int, list[str]]
+"""A row's line number and cells."""
+
+ALIASES = {
+    "id": ("编号",),
+    "text": ("sentence", "句子", "文本"),
+    "head": ("entity1", "实体1", "实体一", "头实体"),
+    "tail": ("entity2", "实体2", "实体二", "尾实体"),
+    "trigger": ("触发词",),
+    "label": ("relation", "关系", "标签"),
+    "group": ("组", "组别", "分组"),
+    "annotator": ("标注者", "标注员", "标注人"),
+}
+"""Other headers that stand for a column, in every table."""
+
+_DELIMITERS = "\t,;"
+_HEADER_WITHIN = 30
+# What a spreadsheet would run as a formula, after any apostrophes that already disarm it.
+_FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
+
+csv.field_size_limit(MAX_LINE_BYTES)
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """The rows of a table that needs no header, cells unchanged and empty rows left out.
+
+    Text is split at the tab, comma or semicolon that most of its lines hold. A plain list of
+    names is therefore one column, though a few of the names have commas.
+    """
+    if workbooks.is_workbook(path):
+        sheets = {name: rows for name, rows in workbooks.read_sheets(path).items() if rows}
+        _refuse_several_sheets(path, list(sheets))
+        return iter(next(iter(sheets.values()), []))
+    text = read_text(path)
+    lines = list(islice(filter(str.strip, io.StringIO(text, newline="")), 200))
+    usual = (d for d in _DELIMITERS if sum(d in line for line in lines) > len(lines) / 2)
+    return _split(path, text, next(usual, "," if path.suffix.lower() == ".csv" else "\t"))
+
+
+def read_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    aliases: Mapping[str, Iterable[str]] | None = None,
+    verbatim: Collection[str] = (),
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield each row's line number and its cells by column, all as text.
+
+    The header is the first row that has every required column, whatever their case, spacing and
+    order, by their names or by `ALIASES` and `aliases`. An absent optional column reads as "", and
+    other columns are ignored. Cells lose their outer white space, except in `verbatim` columns.
+    """
+    names = {
+        name: [
+            _header_key(spelling)
+            for spelling in (name, *(aliases or {}).get(name, ()), *ALIASES.get(name, ()))
+        ]
+        for name in (*required, *optional)
+    }
+    (header_line, header), rows = _find_header(path, names, required)
+    columns = _columns(header, names)
+    keys = [_header_key(cell) for cell in header]
+    for name, index in columns.items():
+        if keys.count(keys[index]) > 1:
+            raise input_error(path, header_line, f"the header has the column {name!r} twice")
+    for line, cells in rows:
+        if cells == header:
+            continue
+        if any(map(str.strip, cells[len(header) :])):
+            raise input_error(
+                path,
+                line,
+                f"this row has {len(cells)} cells but the header has {len(header)}; "
+                "put quotes around a cell that holds the separator",
+            )
+        cells += [""] * (len(header) - len(cells))
+        row = dict.fromkeys(names, "")
+        for name, index in columns.items():
+            row[name] = cells[index] if name in verbatim else cells[index].strip()
+        yield line, row
+
+
+def _header_key(cell: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", cell)).casefold()
+
+
+def _columns(header: list[str], names: Mapping[str, list[str]]) -> dict[str, int]:
+    """Where each column is. Its own name comes before an alias."""
+    keys = [_header_key(cell) for cell in header]
+    found = {name: [keys.index(s) for s in names[name] if s in keys] for name in names}
+    return {name: indexes[0] for name, indexes in found.items() if indexes}
+
+
+def _find_header(
+    path: Path, names: Mapping[str, list[str]], required: Sequence[str]
+) -> tuple[Row, Iterator[Row]]:
+    """The header and the rows below it, from the sheet or with the delimiter that yields one."""
+    readings: dict[str, Iterator[Row]]
+    if is_workbook := workbooks.is_workbook(path):
+        readings = {name: iter(rows) for name, rows in workbooks.read_sheets(path).items()}
+    else:
+        text = read_text(path)
+        # A wrong delimiter may break the quoting, which is an error only for the right one.
+        readings = {d: _split(path, text, d, strict=False) for d in _DELIMITERS}
+    headers: dict[str, Row] = {}
+    missing, nearest = list(required), None
+    for reading, rows in readings.items():
+        for line, cells in islice(rows, _HEADER_WITHIN):
+            columns = _columns(cells, names)
+            lacking = [name for name in required if name not in columns]
+            if not lacking:
+                headers[reading] = (line, cells)
+                break
+            if len(lacking) < len(missing):
+                missing, nearest = lacking, line
+    if not headers:
+        raise input_error(
+            path,
+            nearest,
+            f"found no column {' or '.join(map(repr, missing))}; "
+            f"the table needs a header row with {', '.join(required)}",
+        )
+    reading = max(headers, key=lambda name: len(headers[name][1]))
+    header = headers[reading]
+    if is_workbook:
+        _refuse_several_sheets(path, list(headers))
+        return header, readings[reading]
+    return header, (row for row in _split(path, text, reading) if row[0] > header[0])
+
+
+def _refuse_several_sheets(path: Path, sheets: list[str]) -> None:
+    if len(sheets) > 1:
+        raise input_error(
+            path, None, f"the sheets {', '.join(sheets)} each hold a table; keep one in a file"
+        )
+
+
+def _split(path: Path, text: str, delimiter: str, *, strict: bool = True) -> Iterator[Row]:
+    # Spreadsheets quote the cells of a TSV file. Scripts do not, and their quotes are text.
+    quoted = delimiter != "\t" or '"' not in text or _is_quoted_tsv(text)
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=strict,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield line, [c[1:] if c[:1] == "'" and _FORMULA.match(c, 1) else c for c in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            cause = f'a cell is too long or badly quoted ({error}); inside quotes, write " as ""'
+            raise input_error(path, line, cause) from None
+
+
+def _is_quoted_tsv(text: str) -> bool:
+    try:
+        for _ in csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True):
+            pass
+    except csv.Error:
+        return False
+    return True
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write xlsx, TSV or CSV, by the suffix. Each row has a value for each column.
+
+    Text never becomes a formula: in CSV and TSV an apostrophe disarms it, and the readers here
+    take that off again. Numbers stay numbers, and None is an empty cell.
+    """
+    table = chain([columns], rows)
+    if path.suffix.lower() == ".xlsx":
+        workbooks.write_sheet(path, table)
+        return
+    # Without a BOM, Excel takes UTF-8 for the system's own code page.
+    with atomic_write(path) as file, io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
+        writer = csv.writer(text, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+        writer.writerows(
+            [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+            for row in table
+        )

@@ -1,0 +1,102 @@
+"""Excel and WPS workbooks, read and written as text. Callers go through `tinyrel.tables`."""
+
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from tinyrel.errors import input_error
+from tinyrel.files import atomic_write, refuse_oversize
+
+_MAX_CELL = 32_767
+_MAX_ROWS = 1_048_576
+# The format writes as _xHHHH_ what XML cannot hold, and an underscore that would start that form.
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_ESCAPED = re.compile(r"_x(00[0-9A-Fa-f]{2}|FFF[EF])_")
+
+
+def is_workbook(path: Path) -> bool:
+    with path.open("rb") as file:
+        signature = file.read(4)
+    if signature == b"\xd0\xcf\x11\xe0":
+        raise input_error(
+            path, None, "this is an old or password-protected workbook; save it as xlsx or CSV"
+        )
+    return signature == b"PK\x03\x04"
+
+
+def read_sheets(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
+    """The numbered rows of each visible sheet, all of one width, without the empty ones."""
+    from openpyxl import load_workbook
+
+    try:
+        with path.open("rb") as file, warnings.catch_warnings():
+            # openpyxl warns of every style and extension that it does not know.
+            warnings.simplefilter("ignore")
+            refuse_oversize(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+            book = load_workbook(file, read_only=True, data_only=True)
+            return {s.title: _rows(s) for s in book.worksheets if s.sheet_state == "visible"}
+    except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError) as error:
+        raise input_error(path, None, f"not a readable xlsx workbook ({error})") from None
+
+
+def _rows(sheet: Any) -> list[tuple[int, list[str]]]:
+    # Some programs record a wrong size for the sheet, which would cut it short.
+    sheet.reset_dimensions()
+    numbered = enumerate(([_text(cell) for cell in row] for row in sheet.iter_rows()), start=1)
+    rows = [(line, cells) for line, cells in numbered if any(map(str.strip, cells))]
+    for _, cells in rows:
+        while not cells[-1]:
+            cells.pop()
+    width = max((len(cells) for _, cells in rows), default=0)
+    return [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
+
+
+def _text(cell: Any) -> str:
+    """What the cell shows."""
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and value % 1 == 0:
+        zeros = re.fullmatch("0+", cell.number_format or "")
+        return str(int(value)).zfill(len(zeros[0]) if zeros else 0)
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
+
+
+def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    def escape(line: int, value: object) -> object:
+        if value is None or type(value) in (int, float):
+            return value
+        text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
+        if len(text) > _MAX_CELL:
+            raise input_error(path, line, f"an xlsx cell holds {_MAX_CELL:,} characters; use CSV")
+        return text
+
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, value)
+        # openpyxl takes text that starts with = for a formula.
+        text.data_type, text.number_format = "s", "@"
+        return text
+
+    table = [[escape(line, value) for value in row] for line, row in enumerate(rows, start=1)]
+    if len(table) > _MAX_ROWS:
+        raise input_error(path, None, f"an xlsx sheet holds {_MAX_ROWS:,} rows; use CSV")
+    with atomic_write(path) as file:
+        book = Workbook(write_only=True)
+        sheet = book.create_sheet()
+        for row in table:
+            sheet.append([cell(value) for value in row])
+        book.save(file)
