@@ -1,6 +1,7 @@
 """Entity types, groups and labels with their explanations, and the quorum, read from TOML."""
 
 import tomllib
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Self, TypeVar
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from tinyrel.errors import input_error
 from tinyrel.files import read_text
+from tinyrel.instance import Instance
 
 DEFAULT_SCHEMA_PATH = Path(__file__).parent / "data" / "tinyrel_cm.toml"
 
@@ -124,13 +126,48 @@ class Schema(Settings):
 
     def group_of_label(self, name: str) -> Group | None:
         """The group that has this label, if just one does."""
-        groups = [g for g in self.groups if any(label.name == name for label in g.labels)]
-        return groups[0] if len(groups) == 1 else None
+        return self._groups_by_label.get(name)
+
+    @cached_property
+    def _groups_by_label(self) -> dict[str, Group | None]:
+        groups: dict[str, Group | None] = {}
+        for group in self.groups:
+            for label in group.labels:
+                groups[label.name] = None if label.name in groups else group
+        return groups
 
     def label(self, group: str | None, name: str | None) -> Label | None:
         found = self.groups_by_name.get(group or "")
         return (
             next((label for label in found.labels if label.name == name), None) if found else None
+        )
+
+    def complete(self, instance: Instance) -> Instance:
+        """The instance with its group and entity types filled in from its label or its types.
+
+        Raises ValueError if it has a label that the schema does not give it.
+        """
+        head, tail, label = instance.head, instance.tail, instance.label
+        if head is None or tail is None:
+            raise ValueError("this is an event, and a schema describes relations")
+        if instance.group is not None:
+            group = self.groups_by_name.get(instance.group)
+        else:
+            group = self.group_of_label(label or "") or self.group_of_types(head.type, tail.type)
+        if label is not None and not self.label(group and group.name, label):
+            homes = [g.name for g in self.groups if self.label(g.name, label)]
+            raise ValueError(
+                f"the label {label!r} needs its group, which is {' or '.join(homes)}"
+                if homes
+                else f"the label {label!r} is not in the schema"
+            )
+        if group is None or (instance.group and head.type and tail.type):
+            return instance
+        return replace(
+            instance,
+            group=group.name,
+            head=replace(head, type=head.type or group.head),
+            tail=replace(tail, type=tail.type or group.tail),
         )
 
 

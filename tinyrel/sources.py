@@ -1,13 +1,24 @@
-"""What a SOURCE names: a dataset, a file or a folder."""
+"""What a SOURCE names: a dataset, a file or a folder, and after a colon a split or a group."""
 
-import os
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tinyrel.formats import read_instances
+from tinyrel.catalog import NAMED, Entry, published_entry, read_manifest
+from tinyrel.downloads import Pin, UnavailableError, fetch
+from tinyrel.errors import TinyrelError, input_error
+from tinyrel.formats import UniqueIds, read_with_places
+from tinyrel.formats.records import Place
 from tinyrel.instance import Instance
+from tinyrel.progress import notice
 from tinyrel.schema import Schema, default_schema
+from tinyrel.shrink import SHRUNKEN, shrink
+
+StandIns = Mapping[str, str | Path]
+"""Files to read in place of a dataset's own, by split."""
+
+_SHRUNKEN_FROM = "train_wiki"
 
 
 @dataclass(frozen=True)
@@ -17,12 +28,188 @@ class Source:
     schema: Schema | None = None
     """Present when the source carries one, or when its labels are TinyRel-CM's."""
     notes: Counter[str] = field(default_factory=Counter)
-    """Rows that the reader skipped or had to guess, by reason."""
+    """Rows that the reader skipped, had to guess or tidied, by reason."""
+    splits: tuple[str, ...] = ()
+    """The splits that `NAME:SPLIT` can pick."""
+    places: Mapping[str, Place] = field(default_factory=dict)
+    """Where each instance is in its file, by id."""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """Sections for the dataset's card, by heading."""
+    license: str = "unknown"
 
 
-def load_source(source: str | Path) -> Source:
-    """Every instance of a SOURCE."""
-    if source == "tinyrel_cm":
-        path = Path(os.environ["TINYREL_MIRROR"]) / "XiaoqingGeng/MICK/data/TinyRel-CM.txt"
-        return Source("tinyrel_cm", list(read_instances(path)), default_schema())
-    return Source(Path(source).stem, list(read_instances(Path(source))))
+def _parse(source: str | Path) -> tuple[str | Path, str | None]:
+    """A dataset's name or a path, and what follows the colon."""
+    text = str(source)
+    base, _, part = text.partition(":")
+    if base in NAMED and not (isinstance(source, Path) and source.exists()):
+        return base, part or None
+    cuts = [len(text), *(at for at, character in enumerate(text) if character == ":")]
+    for cut in cuts:
+        if cut and (path := Path(text[:cut]).expanduser()).exists():
+            return path, text[cut + 1 :] or None
+    raise input_error(text, None, f"no such file or folder, nor a dataset ({', '.join(NAMED)})")
+
+
+def source_path(source: str | Path) -> Path | None:
+    """The file or folder that a SOURCE reads, for `refuse_overwrite`. None for a named dataset."""
+    base, _ = _parse(source)
+    return base if isinstance(base, Path) else None
+
+
+class Splits:
+    """A SOURCE's splits, each read, and downloaded, only when it is first asked for."""
+
+    def __init__(
+        self,
+        source: str | Path,
+        *,
+        files: StandIns | None = None,
+        schema: Schema | None = None,
+        seed: int = 0,
+        include_adjudicated: bool = False,
+    ) -> None:
+        base, self._part = _parse(source)
+        self._loaded: dict[str, Source] = {}
+        self._seed = seed
+        self._include_adjudicated = include_adjudicated
+        entry = _entry(base)
+        self._stand_ins = {split: Path(file) for split, file in (files or {}).items()}
+        if unknown := self._stand_ins.keys() - entry.splits.keys():
+            raise TinyrelError(
+                f"{base} has no split {min(unknown)!r}; it has {', '.join(entry.splits)}"
+            )
+        self._entry = replace(entry, schema=schema or entry.schema)
+        shrunken = SHRUNKEN if base == "fewrel" else ()
+        self._all = (*entry.splits, *shrunken)
+        self.name = entry.name
+        self.names = (self._part,) if self._part in self._all else self._all
+        self.default = (self._part,) if self._part in self._all else entry.default
+
+    def load(self, split: str) -> Source:
+        if split not in self._loaded:
+            self._loaded[split] = self._read(split)
+        source = self._loaded[split]
+        if self._part is None or self._part in self._all:
+            return source
+        if members := [i for i in source.instances if i.group == self._part]:
+            return replace(source, instances=members)
+        groups = dict.fromkeys(i.group for i in source.instances if i.group)
+        raise TinyrelError(
+            f"{self.name} has no split or group {self._part!r}; "
+            f"it has {', '.join([*self._all, *groups])}"
+        )
+
+    def load_available(self, names: Collection[str]) -> dict[str, Source]:
+        """Those of these splits that can be had. Says which cannot, unless that is all of them."""
+        loaded: dict[str, Source] = {}
+        missing: dict[str, UnavailableError] = {}
+        for name in names:
+            if name in SHRUNKEN and _SHRUNKEN_FROM in missing:
+                continue
+            try:
+                loaded[name] = self.load(name)
+            except UnavailableError as error:
+                missing[name] = error
+        if not loaded:
+            raise next(iter(missing.values()))
+        for name, cause in missing.items():
+            notice(f"Left out the split {name}: {cause}. A file of yours can stand in for it.")
+        return loaded
+
+    def _read(self, split: str) -> Source:
+        entry = self._entry
+        if split not in entry.splits:
+            whole = self.load(_SHRUNKEN_FROM)
+            choice = f"The MICK paper's shrunken sets are drawn with seed {self._seed}."
+            instances = shrink(whole.instances, SHRUNKEN[split], self._seed)
+            return replace(whole, instances=instances, facts={**whole.facts, "Seed": choice})
+        origin = self._stand_ins.get(split) or entry.splits[split]
+        facts = dict(entry.facts)
+        if isinstance(origin, Pin):
+            facts[f"Source of {split}"] = f"<{origin.url}>"
+        elif split in self._stand_ins:
+            facts[f"Source of {split}"] = f"`{origin.name}` stands in for the published file."
+        path = fetch(origin) if isinstance(origin, Pin) else origin
+        source = self._read_campaign(path) or _read_file(path)
+        if not source.instances:
+            causes = "".join(f"; {count} {note}" for note, count in source.notes.items())
+            raise input_error(path, None, f"found no instances{causes}")
+        title = entry.name if len(entry.splits) == 1 else f"{entry.name}:{split}"
+        for note, count in source.notes.items():
+            if not note.startswith("tidied"):
+                notice(f"{title}: {count:,} {note}")
+        source = replace(
+            source,
+            name=entry.name,
+            splits=self._all,
+            facts={**facts, **source.facts},
+            license=entry.license,
+        )
+        return _under_schema(source, path, entry.schema or source.schema)
+
+    def _read_campaign(self, path: Path) -> Source | None:
+        return None
+
+
+def _entry(base: str | Path) -> Entry:
+    if isinstance(base, str):
+        if base == "sample":
+            notice("sample is model-written and model-labelled, and is not medical advice.")
+        if Path(base).exists():
+            notice(f"Reading the dataset {base}. For the file or folder here, write ./{base}")
+        return NAMED[base]
+    if manifest := read_manifest(base):
+        return published_entry(base, manifest)
+    name = base.resolve().name if base.is_dir() else Path(base.name.removesuffix(".gz")).stem
+    return Entry(name, {"train": base})
+
+
+def _read_file(path: Path) -> Source:
+    notes: Counter[str] = Counter()
+    rows = list(read_with_places(path, notes=notes))
+    places = {instance.id: place for place, instance in rows}
+    return Source(path.stem, [instance for _, instance in rows], notes=notes, places=places)
+
+
+def _under_schema(source: Source, path: Path, schema: Schema | None) -> Source:
+    """Fill in groups and types from the schema, or from TinyRel-CM's if every label fits it."""
+    if schema is None and not any(instance.label for instance in source.instances):
+        return source
+    instances = []
+    fitted = schema or default_schema()
+    for instance in source.instances:
+        try:
+            instances.append(fitted.complete(instance))
+        except ValueError as error:
+            if schema is None:
+                return source
+            raise input_error(path, source.places.get(instance.id), error) from None
+    return replace(source, instances=instances, schema=fitted)
+
+
+def load_source(
+    source: str | Path,
+    *,
+    files: StandIns | None = None,
+    schema: Schema | None = None,
+    seed: int = 0,
+    include_adjudicated: bool = False,
+) -> Source:
+    """The instances of a SOURCE. Rows skipped or guessed at are reported on standard error.
+
+    `seed` draws FewRel's shrunken sets. `include_adjudicated` adds to a campaign's accepted items
+    those that its lead decided.
+    """
+    splits = Splits(
+        source, files=files, schema=schema, seed=seed, include_adjudicated=include_adjudicated
+    )
+    first, *others = (splits.load(split) for split in splits.default)
+    if len(splits.default) < len(splits.names):
+        notice(f"{source} means {splits.default[0]} here; pick another split as {source}:SPLIT")
+    if not others:
+        return first
+    ids = UniqueIds()
+    instances = [ids.admit(instance) for part in (first, *others) for instance in part.instances]
+    notes = sum((part.notes for part in others), first.notes)
+    return replace(first, instances=instances, notes=notes, places={})

@@ -18,8 +18,8 @@ Row = tuple[int, list[str]]
 ALIASES = {
     "id": ("编号",),
     "text": ("sentence", "句子", "文本"),
-    "head": ("entity1", "实体1", "实体一", "头实体"),
-    "tail": ("entity2", "实体2", "实体二", "尾实体"),
+    "head": ("entity1", "e1", "subject", "实体1", "实体一", "头实体"),
+    "tail": ("entity2", "e2", "object", "实体2", "实体二", "尾实体"),
     "trigger": ("触发词",),
     "label": ("relation", "关系", "标签"),
     "group": ("组", "组别", "分组"),
@@ -93,6 +93,12 @@ def read_table(
         for name, index in columns.items():
             row[name] = cells[index] if name in verbatim else cells[index].strip()
         yield line, row
+
+
+def is_header(cells: Iterable[str]) -> bool:
+    """Whether a row names at least two of the usual columns."""
+    keys = set(map(_header_key, cells))
+    return sum(not keys.isdisjoint((name, *others)) for name, others in ALIASES.items()) >= 2
 
 
 def _header_key(cell: str) -> str:
@@ -180,19 +186,30 @@ def _is_quoted_tsv(text: str) -> bool:
     return True
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write xlsx, TSV or CSV, by the suffix. Each row has a value for each column.
+def plain_tsv_line(cells: Iterable[str]) -> str:
+    """A line for other programs, guarded only where `read_rows` would otherwise change a cell."""
+    guarded = (f"'{cell}" if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells)
+    return (
+        "\t".join('"' + c.replace('"', '""') + '"' if c[:1] == '"' else c for c in guarded) + "\n"
+    )
+
+
+def write_table(
+    path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]], kind: str | None = None
+) -> None:
+    """Write xlsx, tsv or csv, by `kind` or else the suffix. Each row has a value for each column.
 
     Text never becomes a formula: in CSV and TSV an apostrophe disarms it, and the readers here
     take that off again. Numbers stay numbers, and None is an empty cell.
     """
     table = chain([columns], rows)
-    if path.suffix.lower() == ".xlsx":
+    kind = kind or path.suffix.lower().lstrip(".")
+    if kind == "xlsx":
         workbooks.write_sheet(path, table)
         return
     # Without a BOM, Excel takes UTF-8 for the system's own code page.
     with atomic_write(path) as file, io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
-        writer = csv.writer(text, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+        writer = csv.writer(text, delimiter="\t" if kind == "tsv" else ",")
         writer.writerows(
             [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
             for row in table

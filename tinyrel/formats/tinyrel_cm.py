@@ -1,45 +1,72 @@
 """TinyRel-CM's text: label, entity 1, entity 2 and a sentence with both mentions in brackets."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tinyrel.errors import input_error
-from tinyrel.files import read_text
-from tinyrel.instance import Instance, Span
+from tinyrel.files import write_text
+from tinyrel.formats.mentions import bare_name, span_at, unbracket
+from tinyrel.formats.records import Found, Place, cannot_hold, label_of, parse_rows, relation_of
+from tinyrel.instance import Instance
 from tinyrel.schema import default_schema
+from tinyrel.tables import plain_tsv_line, read_rows
 
 
-def read(path: Path, notes: Counter[str]) -> Iterator[tuple[int, Instance]]:
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), start=1):
-        if line.strip():
-            try:
-                yield number, _parse(line)
-            except ValueError as error:
-                raise input_error(path, number, error) from None
+def is_row(cells: list[str]) -> bool:
+    return len(cells) >= 4 and any(f"[{bare_name(name)}]" in cells[3] for name in cells[1:3])
 
 
-def _parse(line: str) -> Instance:
-    columns = line.split("\t")
-    if len(columns) != 4:
-        raise ValueError(f"expected 4 tab-separated columns, found {len(columns)}")
-    label, *entities, marked = columns
-    # Brackets around these columns mark a few classes, so they must not reach a model.
-    names = [name[1:-1] if re.fullmatch(r"\[.+\]", name) else name for name in entities]
-    starts = []
-    for name in names:
-        if marked.count(f"[{name}]") != 1:
-            raise ValueError(f"the sentence must hold [{name}] just once")
-        starts.append(marked.index(f"[{name}]"))
-    text = marked
-    for name in names:
-        text = text.replace(f"[{name}]", name)
+def read(path: Path) -> Iterator[tuple[Place, Found]]:
+    return parse_rows(path, read_rows(path), _parse)
+
+
+def _parse(cells: list[str]) -> Iterator[Found]:
+    while not cells[-1].strip():
+        cells = cells[:-1]
+    if len(cells) == 1 and cells[0].startswith("#"):
+        return
+    if len(cells) != 4:
+        raise ValueError(
+            f"expected 4 columns (label, entity 1, entity 2, sentence), found {len(cells)}"
+        )
+    label, *entities = (cell.strip() for cell in cells[:3])
+    if not label:
+        raise ValueError("the label is empty")
+    names = [bare_name(entity) for entity in entities]
+    text, places = unbracket(cells[3], names)
     group = default_schema().group_of_label(label)
     types = (group.head, group.tail) if group else (None, None)
-    starts = [start - 2 * (start > min(starts)) for start in starts]
-    head, tail = (
-        Span(start, start + len(name), name, type)
-        for start, name, type in zip(starts, names, types, strict=True)
+    spans = []
+    for name, place, type in zip(names, places, types, strict=True):
+        if place is None:
+            raise ValueError(f"the sentence must hold [{name}], in square brackets")
+        spans.append(span_at(text, *place, type))
+    if names != entities:
+        # They mark a few classes, so they must not reach a model.
+        yield "tidied: took the brackets off the entity columns"
+    yield Instance(text=text, head=spans[0], tail=spans[1], label=label, group=group and group.name)
+
+
+def write(instances: Iterable[Instance], path: Path) -> None:
+    write_text(path, "".join(map(_line, instances)))
+
+
+def _line(instance: Instance) -> str:
+    head, tail = relation_of(instance, "tinyrel-cm")
+    first, second = sorted((head, tail), key=lambda span: span.start)
+    if first.end > second.start:
+        raise cannot_hold("tinyrel-cm", "mentions that overlap", instance)
+    text = instance.text
+    marked = (
+        f"{text[: first.start]}[{first.text}]{text[first.end : second.start]}"
+        f"[{second.text}]{text[second.end :]}"
     )
-    return Instance(text=text, head=head, tail=tail, label=label, group=group and group.name)
+    cells = [label_of(instance, "tinyrel-cm"), head.text, tail.text, marked]
+    if any(character in cell for cell in cells for character in "\t\r\n"):
+        raise cannot_hold("tinyrel-cm", "a tab or a line break", instance)
+    try:
+        read_back = unbracket(marked, [bare_name(head.text), bare_name(tail.text)])
+    except ValueError:
+        read_back = None
+    if read_back != (text, [(head.start, head.end), (tail.start, tail.end)]):
+        raise cannot_hold("tinyrel-cm", "mentions that brackets would not tell apart", instance)
+    return plain_tsv_line(cells)

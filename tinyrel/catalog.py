@@ -1,0 +1,153 @@
+"""What is known of a dataset before it is read: the named ones, and published folders."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from tinyrel.downloads import Pin
+from tinyrel.errors import input_error
+from tinyrel.files import read_json
+from tinyrel.schema import Schema, Settings, validation_causes
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    splits: Mapping[str, Pin | Path]
+    default: tuple[str, ...] = ("train",)
+    """The splits that the bare name stands for."""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """Sections of the dataset's card, by heading."""
+    schema: Schema | None = None
+    license: str = "unknown"
+
+
+def _pins(repository: str, commit: str, path: str, **blob_ids: str) -> dict[str, Pin]:
+    return {name: Pin(repository, commit, path.format(name), id) for name, id in blob_ids.items()}
+
+
+_NO_LICENCE = (
+    "Its publishers state no licence. tinyrel downloads it from them and does not redistribute it. "
+    "Ask them before you share or upload a copy."
+)
+
+_ENTRIES = (
+    Entry(
+        "tinyrel_cm",
+        _pins(
+            "XiaoqingGeng/MICK",
+            "5379953c25614fbd2b6da5ac5c5dc650fa40e0f6",
+            "data/TinyRel-CM.txt",
+            train="64b8a3df9328766d85fd4941d1f64b717c362ec0",
+        ),
+        facts={
+            "About": "TinyRel-CM: relations between diseases, symptoms, foods and nutrients, in "
+            "sentences from Chinese health sites. Every row is as published, faults included: "
+            "`tinyrel check tinyrel_cm` lists them.",
+            "Credit": "Collected and labelled by Xiaoqing Geng and co-authors for *MICK: A "
+            "Meta-Learning Framework for Few-shot Relation Classification with Little Training "
+            "Data* (2020).",
+            "Licence": _NO_LICENCE,
+        },
+    ),
+    Entry(
+        "fewrel",
+        _pins(
+            "thunlp/FewRel",
+            "278a2315d2138810a379cd8d5718914dc56e2582",
+            "data/{}.json",
+            train_wiki="4fee283724b455bab1fcbf76bfdef02283bb44f5",
+            val_wiki="fe103ba5f52de1f0c070d66c7a8ba9de20c9f96c",
+            val_pubmed="cb7098a24db7cdcc213ffa3e0826967b15e2897b",
+            val_nyt="bbfd7345fa93e4f028569564ef8580552f7af35c",
+            val_semeval="a248aabd5b9f270c56987a35d40979383782874d",
+        ),
+        default=("val_wiki",),
+        facts={
+            "About": "FewRel: English few-shot relation classification, with validation sets from "
+            "four domains. Its test relations were never released. Tokens are joined by spaces, "
+            "and an entity with several mentions is marked at its first.",
+            "Credit": "Collected and labelled by the authors of FewRel (Han et al., 2018) and "
+            "FewRel 2.0 (Gao et al., 2019), and by those of the corpora that they drew on.",
+            "Licence": "MIT, as its repository states.",
+        },
+        license="mit",
+    ),
+    Entry(
+        "crownpku",
+        _pins(
+            "crownpku/Information-Extraction-Chinese",
+            "cc81efe99b56d280f475ae7c28d0c0ad44c6d383",
+            "RE_BGRU_2ATT/origin_data/{}.txt",
+            train="c7cf73c4dad0134b14cb50f6d12574991c5e3e2a",
+            test="335f9b024185fc64c56b54e67cdab30315c50ab4",
+        ),
+        default=("train", "test"),
+        facts={
+            "About": "Relations between people in Chinese sentences. The source gives names and "
+            "no offsets, so where a name repeats, the closest pair of mentions is marked.",
+            "Credit": "Collected and labelled by crownpku, for Information-Extraction-Chinese.",
+            "Licence": _NO_LICENCE,
+        },
+    ),
+    Entry(
+        "sample",
+        {"train": Path(__file__).parent / "data" / "sample.txt"},
+        facts={
+            "About": "A small Chinese health dataset for trying tinyrel. It is model-written and "
+            "model-labelled, and is not medical advice.",
+            "Licence": "MIT, as part of tinyrel.",
+        },
+        license="mit",
+    ),
+)
+NAMED = {entry.name: entry for entry in _ENTRIES}
+
+MANIFEST = "tinyrel.json"
+MANIFEST_VERSION = 1
+
+
+class Manifest(Settings):
+    """What a published folder tells tinyrel. Its card tells `datasets`."""
+
+    version: int
+    name: str
+    splits: dict[str, str]
+    default: tuple[str, ...]
+    files: tuple[str, ...]
+    """Every data file, so that publishing again removes these and nothing else."""
+    facts: dict[str, str]
+    license: str
+    labelling: Schema | None
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if the folder is not a published one."""
+    if not (path := folder / MANIFEST).is_file():
+        return None
+    content = read_json(path)
+    version = content.get("version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > MANIFEST_VERSION:
+        raise input_error(folder, None, "a newer tinyrel published this; upgrade tinyrel")
+    try:
+        manifest = Manifest.model_validate(content)
+    except ValidationError as error:
+        raise input_error(path, None, validation_causes(error)) from None
+    for name in (*manifest.splits.values(), *manifest.files):
+        if Path(name).parts != ("data", Path(name).name) or not name.endswith(".jsonl"):
+            raise input_error(path, None, f"{name!r} is not a data file of this folder")
+    return manifest
+
+
+def published_entry(folder: Path, manifest: Manifest) -> Entry:
+    splits = {split: folder / name for split, name in manifest.splits.items()}
+    return Entry(
+        manifest.name,
+        splits,
+        manifest.default,
+        manifest.facts,
+        manifest.labelling,
+        manifest.license,
+    )

@@ -1,0 +1,184 @@
+"""brat's standoff files: a folder tree of `x.txt` with `x.ann`. Offsets run over the whole file.
+
+A relation that tinyrel wrote has a note with its id, its group and its sentence's range.
+"""
+
+import re
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import orjson
+
+from tinyrel.files import atomic_folder, read_text
+from tinyrel.formats.documents import Document
+from tinyrel.formats.mentions import Range, entity_type, span_at
+from tinyrel.formats.records import Found, Place, cannot_hold, name_of, parse_rows, relation_of
+from tinyrel.instance import Instance, Span
+
+_ENTITY = re.compile(r"(T\w+)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t(.*)")
+_RELATION = re.compile(r"R\w+\t(\S+) ([^\s:]+):(\S+) ([^\s:]+):(\S+)\s*")
+_OUR_NOTE = re.compile(r"#\w*\tAnnotatorNotes (R\w+)\ttinyrel (\{.*\})\s*")
+_ANY_ANNOTATION = re.compile(r"([TREAMN#]\w+|[#*])\t")
+_UNLABELLED = "Unlabelled"
+_MAX_DRIFT = 10
+_INSTANCES_PER_FILE = 50
+
+
+@dataclass
+class _Entity:
+    type: str
+    fragments: list[Range]
+    name: str
+
+
+def annotation_files(path: Path) -> list[Path]:
+    """The `.ann` files under a folder, or the one that belongs to a file."""
+    if path.is_dir():
+        return sorted(file for file in path.rglob("*.ann") if not file.name.startswith("."))
+    is_brat = path.suffix in (".ann", ".txt") and path.with_suffix(".ann").is_file()
+    return [path.with_suffix(".ann")] if is_brat else []
+
+
+def read(path: Path) -> Iterator[tuple[Place, Found]]:
+    for file in annotation_files(path):
+        name = file.relative_to(path).as_posix() if path.is_dir() else None
+        for line, found in _read_document(file):
+            yield f"{name}, line {line}" if name else line, found
+
+
+def _read_document(file: Path) -> Iterator[tuple[Place, Found]]:
+    entities: dict[str, _Entity] = {}
+    ours: dict[str, str] = {}
+    others = []
+    last = None
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(file)), start=1):
+        if entity := _ENTITY.fullmatch(line):
+            offsets = [int(offset) for offset in re.split("[ ;]", entity[3])]
+            fragments = sorted(zip(offsets[::2], offsets[1::2], strict=True))
+            last = entities[entity[1]] = _Entity(entity[2], fragments, entity[4])
+        elif last and not _ANY_ANNOTATION.match(line):
+            # A mention that holds a line break spills over into the next line.
+            last.name += line
+        elif note := _OUR_NOTE.fullmatch(line):
+            ours[note[1]] = note[2]
+        elif line.strip():
+            others.append((number, line))
+            last = None
+    document = Document(_as_annotated(read_text(file.with_suffix(".txt")), entities.values()))
+    return parse_rows(file, others, partial(_parse, document, entities, ours))
+
+
+def _as_annotated(text: str, entities: Iterable[_Entity]) -> str:
+    """The text with the line ends and BOM that the offsets assume: copying often changes them."""
+    unix = text.replace("\r\n", "\n")
+    versions = dict.fromkeys([text, unix, unix.replace("\n", "\r\n"), f" {text}"])
+    marks = [(entity.fragments[0][0], entity.name) for entity in entities]
+    return max(versions, key=lambda version: sum(version.startswith(n, at) for at, n in marks))
+
+
+def _parse(
+    document: Document, entities: dict[str, _Entity], ours: dict[str, str], line: str
+) -> Iterator[Found]:
+    if not _ANY_ANNOTATION.match(line) or line[0] == "T":
+        raise ValueError("not a brat annotation, such as T1⇥TYPE start end⇥text")
+    if line[0] in "E*":
+        yield "skipped: an event or a set of equivalent mentions, which is not a relation"
+    if line[0] != "R":
+        return
+    relation = _RELATION.fullmatch(line)
+    if not relation:
+        raise ValueError("not a brat relation, such as R1⇥LABEL Arg1:T1 Arg2:T2")
+    ends = (relation[5], relation[3]) if relation[2] == "Arg2" else (relation[3], relation[5])
+    if not entities.keys() >= set(ends):
+        yield "skipped: a relation points at something that is not an entity"
+        return
+    spans = []
+    for key in ends:
+        if not (span := (yield from _locate(document.text, entities[key]))):
+            return
+        spans.append(span)
+    head, tail = spans
+    label = None if relation[1] == _UNLABELLED else relation[1]
+    if note := orjson.loads(ours.get(line.partition("\t")[0], "{}")):
+        start, end = note["sentence"]
+        if all(start <= span.start and span.end <= end for span in spans):
+            text = document.text[start:end]
+            head, tail = (span_at(text, s.start - start, s.end - start, s.type) for s in spans)
+            yield Document(text).relation(
+                head, tail, label, name_of(note["id"]), name_of(note["group"])
+            )
+            return
+    yield document.sentences(head, tail, label)
+
+
+def _locate(text: str, entity: _Entity) -> Generator[str, None, Span | None]:
+    """The entity's span, from its first fragment to its last. Yields any notes."""
+
+    def letters(words: str) -> str:
+        return re.sub(r"[\W_]", "", words) or words.strip()
+
+    def at(shift: int) -> str:
+        return "".join(text[start + shift : end + shift] for start, end in entity.fragments)
+
+    start, end = entity.fragments[0][0], entity.fragments[-1][1]
+    shifts = [0] if letters(at(0)) == letters(entity.name) and end <= len(text) else []
+    if not shifts:
+        near = range(-min(_MAX_DRIFT, start), min(_MAX_DRIFT, len(text) - end) + 1)
+        shifts = [n for n in near if "".join(at(n).split()) == "".join(entity.name.split())]
+    if len(shifts) != 1 or not at(shifts[0]).strip():
+        yield "skipped: a mention differs from the text at its offsets"
+        return None
+    if shift := shifts[0]:
+        yield "guessed: a mention's offsets were a few characters off"
+    if any(text[a[1] + shift : b[0] + shift].strip() for a, b in pairwise(entity.fragments)):
+        yield "guessed: a mention has a gap; took it from its start to its end"
+    words = text[start + shift : end + shift]
+    start += shift + len(words) - len(words.lstrip())
+    return span_at(text, start, start + len(words.strip()), entity_type(entity.type))
+
+
+def write(instances: Iterable[Instance], path: Path) -> None:
+    instances = list(instances)
+    with atomic_folder(path) as folder:
+        for first in range(0, len(instances), _INSTANCES_PER_FILE):
+            text, annotations = "", ""
+            for number, instance in enumerate(instances[first : first + _INSTANCES_PER_FILE], 1):
+                annotations += _annotations(instance, number, len(text))
+                text += f"{instance.text}\n\n"
+            name = f"{first // _INSTANCES_PER_FILE + 1:06}"
+            (folder / f"{name}.txt").write_bytes(text.encode())
+            (folder / f"{name}.ann").write_bytes(annotations.encode())
+        (folder / "annotation.conf").write_bytes(_configuration(instances).encode())
+
+
+def _annotations(instance: Instance, number: int, offset: int) -> str:
+    head, tail = relation_of(instance, "brat")
+    for name in filter(None, (instance.label, head.type, tail.type)):
+        if not re.fullmatch(r"[A-Za-z0-9_-]+", name) or name == _UNLABELLED:
+            what = f"the name {name!r}: it takes ASCII letters, digits, - and _"
+            raise cannot_hold("brat", what, instance)
+    lines = []
+    for key, (role, span) in enumerate(instance.spans.items(), start=2 * number - 1):
+        if span.text != span.text.strip() or re.search("[\t\r\n]", span.text):
+            raise cannot_hold("brat", "a mention with a tab, line break or outer space", instance)
+        place = f"{offset + span.start} {offset + span.end}"
+        lines.append(f"T{key}\t{span.type or role} {place}\t{span.text}")
+    sentence = [offset, offset + len(instance.text)]
+    note = orjson.dumps({"id": instance.id, "group": instance.group, "sentence": sentence})
+    lines += [
+        f"R{number}\t{instance.label or _UNLABELLED} Arg1:T{2 * number - 1} Arg2:T{2 * number}",
+        f"#{number}\tAnnotatorNotes R{number}\ttinyrel {note.decode()}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _configuration(instances: list[Instance]) -> str:
+    types = {span.type or role for i in instances for role, span in i.spans.items()}
+    labels = {instance.label or _UNLABELLED for instance in instances}
+    relations = [f"{label}\tArg1:<ENTITY>, Arg2:<ENTITY>" for label in sorted(labels)]
+    overlap = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
+    lines = ["[entities]", *sorted(types), "[relations]", *relations, overlap]
+    return "\n".join([*lines, "[events]", "[attributes]", ""])

@@ -1,0 +1,49 @@
+"""OpenNRE's lines of `{text or token, h, t, relation}`, as NYT-10 and Wiki80 come."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tinyrel.files import write_json_lines
+from tinyrel.formats.mentions import Tokens, checked, span_at
+from tinyrel.formats.records import Found, Record, label_of, name_of, relation_of, without_none
+from tinyrel.instance import Instance
+
+
+def parse(record: Record) -> Iterator[Found]:
+    # `pos` counts characters with `text`, and tokens with `token`.
+    tokens = None if "text" in record else Tokens(record["token"])
+    text = tokens.text if tokens else record["text"]
+    spans = []
+    for mention in (record["h"], record["t"]):
+        (start, end), type = mention["pos"], name_of(mention.get("type"))
+        if not 0 <= start < end <= len(tokens.tokens if tokens else text):
+            yield "skipped: a mention's offsets are outside the sentence"
+            return
+        span = tokens.span(start, end, type) if tokens else span_at(text, start, end, type)
+        spans.append((yield from checked(text, span, mention.get("name"))))
+        if spans[-1] is None:
+            return
+    yield Instance(
+        id=name_of(record.get("id")) or "",
+        text=text,
+        head=spans[0],
+        tail=spans[1],
+        label=name_of(record.get("relation")),
+        group=name_of(record.get("group")),
+    )
+
+
+def write(instances: Iterable[Instance], path: Path) -> None:
+    write_json_lines(path, map(_record, instances))
+
+
+def _record(instance: Instance) -> Record:
+    # OpenNRE evaluates each line as Python, which has no `null`.
+    h, t = (
+        without_none(name=span.text, pos=[span.start, span.end], type=span.type)
+        for span in relation_of(instance, "opennre")
+    )
+    relation = label_of(instance, "opennre")
+    return without_none(
+        text=instance.text, h=h, t=t, relation=relation, id=instance.id, group=instance.group
+    )

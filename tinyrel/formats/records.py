@@ -1,0 +1,120 @@
+"""What the formats share: the records of a JSON file, and the wording of faults and refusals."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import orjson
+
+from tinyrel.errors import TinyrelError, input_error
+from tinyrel.files import MAX_LINE_BYTES, open_utf8, read_json, read_json_lines
+from tinyrel.instance import Instance, Span
+
+Record = dict[str, Any]
+Place = int | str
+"""A line number, or words such as "item 3"."""
+Found = Instance | str
+"""An instance, or a note on a row that starts with "skipped:", "guessed:" or "tidied:"."""
+
+RowT = TypeVar("RowT")
+FoundT = TypeVar("FoundT")
+
+
+def json_records(path: Path) -> Iterator[tuple[Place, Record]]:
+    """The objects in JSON Lines, in a JSON list, or in an object of lists that labels them."""
+    with open_utf8(path) as file:
+        lines = iter(lambda: file.readline(MAX_LINE_BYTES), b"")
+        first = next((line.strip() for line in lines if line.strip()), b"")
+        has_more = bool(file.read(1000).strip())
+    try:
+        whole = orjson.loads(first)
+        is_lines = has_more
+    except orjson.JSONDecodeError:
+        whole = None
+        is_lines = ".jsonl" in path.suffixes and first not in (b"{", b"[")
+    if is_lines or not first:
+        yield from read_json_lines(path)
+        return
+    for place, record in _items(read_json(path) if whole is None else whole):
+        if not isinstance(record, dict):
+            raise input_error(path, place, "expected a JSON object")
+        yield place, record
+
+
+def _items(whole: Any) -> Iterator[tuple[Place, Any]]:
+    if isinstance(whole, list):
+        yield from ((f"item {number}", record) for number, record in enumerate(whole, start=1))
+    elif isinstance(whole, dict) and all(
+        isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
+        for rows in whole.values()
+    ):
+        for label, rows in whole.items():
+            for number, record in enumerate(rows, start=1):
+                yield f"item {number} of {label}", record | {"label": label}
+    else:
+        yield 1, whole
+
+
+def parse_rows(
+    path: Path, rows: Iterable[tuple[Place, RowT]], parse: Callable[[RowT], Iterable[FoundT]]
+) -> Iterator[tuple[Place, FoundT]]:
+    """Parse each row. Whatever a malformed one raises becomes an error that names its place."""
+    for place, row in rows:
+        try:
+            for found in parse(row):
+                yield place, found
+        except ValueError as error:
+            raise input_error(path, place, error) from None
+        except KeyError as error:
+            raise input_error(path, place, f"the field {error} is missing") from None
+        except (TypeError, IndexError, AttributeError) as error:
+            raise input_error(path, place, f"a field has the wrong shape ({error})") from None
+
+
+def counted(
+    findings: Iterable[tuple[Place, FoundT | str]], notes: Counter[str] | None
+) -> Iterator[tuple[Place, FoundT]]:
+    """Pass on all but the notes, which are counted by reason, each with its first place."""
+    headings: dict[str, str] = {}
+    for place, found in findings:
+        if not isinstance(found, str):
+            yield place, found
+        elif notes is not None:
+            notes[headings.setdefault(found, f"{found} (first at {in_words(place)})")] += 1
+
+
+def in_words(place: Place) -> str:
+    return f"line {place}" if isinstance(place, int) else place
+
+
+def name_of(value: object) -> str | None:
+    """An id, label or type as text. Some files hold them as numbers."""
+    if value is not None and type(value) not in (str, int):
+        raise ValueError(f"expected a name, not {value!r}")
+    return None if value is None else str(value).strip() or None
+
+
+def without_none(**fields: Any) -> Record:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def cannot_hold(format: str, what: str, instance: Instance) -> TinyrelError:
+    return TinyrelError(
+        f"the {format} format cannot hold {what} (instance {instance.id}); "
+        "jsonl, csv and xlsx hold every instance"
+    )
+
+
+def relation_of(instance: Instance, format: str) -> tuple[Span, Span]:
+    """The head and tail, for a format that has no events."""
+    if not (instance.head and instance.tail):
+        raise cannot_hold(format, "an event", instance)
+    return instance.head, instance.tail
+
+
+def label_of(instance: Instance, format: str) -> str:
+    """The label, for a format that has no candidates."""
+    if instance.label is None:
+        raise cannot_hold(format, "an instance without a label", instance)
+    return instance.label
