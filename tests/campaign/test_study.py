@@ -1,0 +1,99 @@
+from collections import Counter
+
+import numpy as np
+import orjson
+import pytest
+
+from tests.campaign.helpers import candidates
+from tinyrel.campaign.desk import Envelope, briefing, sync
+from tinyrel.campaign.people import find_person
+from tinyrel.campaign.study import Study, create_study
+from tinyrel.campaign.study_report import study_report, wilson
+from tinyrel.episodes import sample_episodes
+from tinyrel.errors import TinyrelError
+
+DATA = [
+    instance
+    for n, group in enumerate(["G", "G", "G", "H", "H"])
+    for instance in candidates(30, group, f"SECRET{n}", start=30 * n)
+]
+
+
+@pytest.fixture
+def study(tmp_path):
+    create_study(tmp_path / "study", DATA, ["a", "b"], seed=3)
+    with Study(tmp_path / "study") as opened:
+        yield opened
+
+
+def answer_all(study, name, right):
+    """Answer from the examples alone, rightly wherever `right(question)`."""
+    person = find_person(study, name)
+    for question in study.questions(person, answered=False, count=999):
+        labels = [shots[0].label for shots in study.support(question.episode)]
+        truth = labels.index(question.instance.label)
+        study.answer(person, question.number, (truth + (not right(question))) % len(labels))
+
+
+def test_episodes_are_the_models_own(study):
+    expected = sample_episodes([i for i in DATA if i.group == "H"], shots=5, count=2, seed=3)
+    stored = study.groups[1].episodes
+    assert (stored.support == expected.support).all() and (stored.queries == expected.queries).all()
+    assert study.support(3) == [[DATA[90 + n] for n in shots] for shots in expected.support[0]]
+    assert study.instances() == DATA
+
+
+def test_questions_are_new_to_the_participant_and_cannot_be_had_by_elimination(study):
+    questions = study.questions(find_person(study, "a"), answered=False, count=999)
+    shown = set()
+    for question in questions:
+        shown |= {i.id for shots in study.support(question.episode) for i in shots}
+        assert question.instance.id not in shown
+        shown.add(question.instance.id)
+    assert Counter(question.episode for question in questions)[1] == 8
+
+
+def test_neither_names_nor_answers_reach_the_browser(study):
+    person = find_person(study, "a")
+    work = sync(study, person, [Envelope(id="1", kind="vote", item=1, label="2")])
+    assert b"SECRET" not in orjson.dumps([briefing(study, person), work])
+    assert set(work["hand"][0]) == {"item", "episode", "text", "offsets"}
+    assert (work["done"], work["hand"][0]["item"], work["recent"][0]["label"]) == (1, 2, "2")
+    assert sync(study, person, [Envelope(id="2", kind="vote", item=2, label="9")])["refused"]
+
+
+def test_the_report_sets_people_beside_a_model(study):
+    assert study_report(study).people.mean is None
+    answer_all(study, "a", lambda _: True)
+    answer_all(study, "b", lambda question: question.instance.group == "G")
+    perfect_on_g = [np.indices(group.episodes.queries.shape)[1] for group in study.groups]
+    perfect_on_g[1] = 1 - perfect_on_g[1]
+    study.record_model("model", perfect_on_g)
+    report = study_report(study)
+    assert report.ways == {"G": 3, "H": 2}
+    rows = (report.people, *report.participants, *report.models)
+    assert [row.mean.accuracy for row in rows] == [0.75, 1, 0.5, 0.5]
+    assert report.people.mean.low < 0.75 < report.people.mean.high
+    assert report.models[0].answers == report.participants[0].answers == report.questions
+
+
+def test_the_interval_is_wilsons():
+    from scipy.stats import binomtest
+
+    expected, found = binomtest(17, 20).proportion_ci(method="wilson"), wilson(17 / 20, 20)
+    assert (found.low, found.high) == pytest.approx(tuple(expected))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"shots": 30}, "fewer shots"),
+        ({"groups": ["X"]}, "no group 'X'"),
+        ({"episodes": 200}, "fewer episodes"),
+        ({"ways": 11}, "2 to 10 ways"),
+    ],
+)
+def test_an_impossible_study_is_refused_and_leaves_nothing(tmp_path, options, cause):
+    with pytest.raises(TinyrelError, match=cause):
+        create_study(tmp_path / "study", DATA, ["a"], **options)
+    assert list(tmp_path.iterdir()) == []

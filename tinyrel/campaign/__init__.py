@@ -1,0 +1,1 @@
+"""Annotation campaigns and human studies: their storage and all their rules, with no interface."""

@@ -1,0 +1,84 @@
+"""What the annotators could not decide, and the lead's rulings on it."""
+
+from typing import NamedTuple
+
+from tinyrel.campaign.consensus import Answer, Offsets, answer_for
+from tinyrel.campaign.people import Person
+from tinyrel.campaign.store import Campaign, Item
+from tinyrel.campaign.votes import recount
+from tinyrel.errors import TinyrelError
+
+# Open, but everyone who still has a link has voted on it or skipped it. Looking among the first
+# such person's responses spares a pass over all the items.
+_STALLED = """
+    WITH active AS (SELECT id FROM people WHERE token_hash IS NOT NULL AND NOT lead)
+    SELECT items.id FROM responses AS first CROSS JOIN items ON items.id = first.item
+    WHERE first.person = (SELECT min(id) FROM active) AND state = 'open' AND NOT EXISTS (
+        SELECT 1 FROM active WHERE NOT EXISTS (
+            SELECT 1 FROM responses WHERE item = items.id AND person = active.id))
+"""
+
+
+class Response(NamedTuple):
+    annotator: str
+    answer: Answer | None
+    """None for a skip."""
+    note: str
+
+
+def disputes(campaign: Campaign) -> list[int]:
+    """The unresolved items, then open ones that nobody with a link is left to vote on."""
+    unresolved = campaign.rows("SELECT id FROM items WHERE state = 'unresolved' ORDER BY id")
+    return [number for (number,) in unresolved + sorted(campaign.rows(_STALLED))]
+
+
+def responses_to(campaign: Campaign, number: int) -> list[Response]:
+    rows = campaign.rows(
+        "SELECT name, label, spans, note FROM responses JOIN people ON people.id = person "
+        "WHERE item = ? ORDER BY responses.id",
+        number,
+    )
+    return [
+        Response(name, Answer(label, spans) if label else None, note)
+        for name, label, spans, note in rows
+    ]
+
+
+def latest_notes(campaign: Campaign, count: int) -> list[tuple[Item, str, str]]:
+    """The item, annotator and text of the newest notes."""
+    rows = campaign.rows(
+        "SELECT item, name, note FROM responses JOIN people ON people.id = person "
+        "WHERE note != '' ORDER BY at DESC LIMIT ?",
+        count,
+    )
+    return [(campaign.item(number), name, note) for number, name, note in rows]
+
+
+def settle(
+    campaign: Campaign, lead: Person, number: int, label: str, offsets: Offsets | None = None
+) -> None:
+    """Rule on an item that the votes have not decided. It is marked as adjudicated."""
+    item = campaign.item(number)
+    answer = answer_for(item.candidate, item.group, label, offsets)
+    with campaign.writing():
+        state = campaign.value("SELECT state FROM items WHERE id = ?", number)
+        if state in {"accepted", "rejected", "gold"}:
+            raise TinyrelError(f"{item.candidate.id} is already {state}, and takes no ruling")
+        _rule(campaign, lead, number, answer)
+
+
+def unsettle(campaign: Campaign, lead: Person, number: int) -> None:
+    """Withdraw a ruling."""
+    with campaign.writing():
+        _rule(campaign, lead, number, None)
+
+
+def _rule(campaign: Campaign, lead: Person, number: int, answer: Answer | None) -> None:
+    if not lead.lead:
+        raise TinyrelError("only the lead can settle items")
+    campaign.rows("DELETE FROM rulings WHERE item = ?", number)
+    if answer:
+        campaign.rows("INSERT INTO rulings VALUES (?, ?, ?)", number, *answer)
+    detail = " | ".join(filter(None, answer or ()))
+    campaign.log("settle" if answer else "withdraw ruling", lead.id, number, detail)
+    recount(campaign, number)

@@ -1,0 +1,66 @@
+"""Agreement statistics over votes that are held as arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A coefficient is None where no item has two votes, or all votes are alike."""
+
+    items: int
+    kappa: float | None
+    alpha: float | None
+
+
+def sharing(keys: Numbers) -> Numbers:
+    """For each element, how many others have the same key."""
+    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return counts[inverse] - 1
+
+
+def peers_and_allies(items: Numbers, answers: Numbers) -> tuple[Numbers, Numbers]:
+    """For each vote, the other votes on its item, and those among them that agree with it."""
+    return sharing(items), sharing(items * (answers.max(initial=0) + 1) + answers)
+
+
+def agreement(items: Numbers, answers: Numbers) -> Agreement:
+    """Fleiss' kappa and nominal Krippendorff's alpha of votes `(items[i], answers[i])`.
+
+    Items with one vote are left out. Where items have unequal numbers of votes, kappa weighs each
+    item equally and alpha each vote.
+    """
+    peers, allies = peers_and_allies(items, answers)
+    answers, allies, peers = (column[peers > 0] for column in (answers, allies, peers))
+    if not len(answers):
+        return Agreement(0, None, None)
+    weights = 1 / (peers + 1)
+    count, votes = round(weights.sum()), len(answers)
+    totals = np.bincount(answers)
+    if totals.max() == votes:
+        return Agreement(count, None, None)
+    observed = allies / peers
+    chance = ((np.bincount(answers, weights) / count) ** 2).sum()
+    kappa = (observed @ weights / count - chance) / (1 - chance)
+    chance = (totals * (totals - 1)).sum() / (votes * (votes - 1))
+    alpha = (observed.mean() - chance) / (1 - chance)
+    return Agreement(count, float(kappa), float(alpha))
+
+
+def disagreeing_pairs(items: Numbers, labels: Numbers) -> list[tuple[int, int, int]]:
+    """Two labels and how many pairs of votes split between them, most frequent first."""
+    order = np.lexsort((labels, items))
+    items, labels, size = items[order], labels[order], labels.max(initial=0) + 1
+    found = [np.empty(0, dtype=np.int64)]
+    for gap in range(1, np.bincount(items).max(initial=0)):
+        split = (items[gap:] == items[:-gap]) & (labels[gap:] != labels[:-gap])
+        found.append(labels[:-gap][split] * size + labels[gap:][split])
+    pairs, counts = np.unique(np.concatenate(found), return_counts=True)
+    return [
+        (int(pairs[n] // size), int(pairs[n] % size), int(counts[n]))
+        for n in np.argsort(-counts, kind="stable")
+    ]

@@ -1,0 +1,82 @@
+"""A campaign as a dataset, with the facts that its card should state."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tinyrel.campaign.agreement import Agreement
+from tinyrel.campaign.consensus import REJECT, Answer, answered
+from tinyrel.campaign.status import Status, campaign_status
+from tinyrel.campaign.store import Campaign
+from tinyrel.instance import Instance
+from tinyrel.schema import Quorum, Schema
+
+
+@dataclass(frozen=True)
+class CampaignDataset:
+    instances: list[Instance]
+    schema: Schema
+    facts: dict[str, str]
+    """Heading and plain text of each statement for the dataset card. Names nobody."""
+
+
+def is_campaign(path: Path | str) -> bool:
+    return Campaign.file_in(path).is_file()
+
+
+def export_dataset(path: Path | str, include_adjudicated: bool = False) -> CampaignDataset:
+    """The accepted instances. Those that the lead settled, if asked for, carry `adjudicated`."""
+    with Campaign(path) as campaign, campaign.reading():
+        rows = campaign.sql.execute(
+            "SELECT id, record, label, spans, state = 'adjudicated' FROM items NOT INDEXED "
+            "WHERE state = 'accepted' OR (? AND state = 'adjudicated' AND label != ?) ORDER BY id",
+            (include_adjudicated, REJECT),
+        )
+        instances, settled = [], 0
+        for number, record, label, spans, adjudicated in rows:
+            instance = answered(campaign.item_from(number, record).candidate, Answer(label, spans))
+            if adjudicated:
+                instance = replace(instance, extra={**instance.extra, "adjudicated": True})
+                settled += 1
+            instances.append(instance)
+        facts = _facts(campaign_status(campaign), campaign.schema.quorum, settled)
+        return CampaignDataset(instances, campaign.schema, facts)
+
+
+def describe_agreement(figures: Agreement) -> str:
+    if figures.kappa is None or figures.alpha is None:
+        return "too few differing votes to tell"
+    return (
+        f"Fleiss' kappa {figures.kappa:.3f} and Krippendorff's alpha {figures.alpha:.3f} "
+        f"on {figures.items:,} items"
+    )
+
+
+def _facts(status: Status, quorum: Quorum, settled: int) -> dict[str, str]:
+    voters = [annotator for annotator in status.annotators if annotator.votes]
+    simulated = [annotator for annotator in voters if annotator.simulated]
+    who = f"Annotators: {len(voters)}. Votes: {status.votes:,}."
+    if simulated:
+        who += (
+            f" {len(simulated)} of the annotators are simulated by a program, not people, and cast "
+            f"{sum(annotator.votes for annotator in simulated):,} of the votes."
+        )
+    rule = (
+        f"An instance was accepted when {quorum.agree} of at most {quorum.annotators} annotators, "
+        "voting blind, agreed on its label, mentions and direction. "
+        f"Accepted: {status.accepted:,}. Rejected: {status.rejected:,}. "
+        f"Unresolved: {status.unresolved:,}. Still open: {status.open:,}."
+    )
+    if status.adjudicated:
+        rule += f" Settled by the lead: {status.adjudicated:,}, " + (
+            f"of which {settled:,} are included, marked `adjudicated`." if settled else "left out."
+        )
+    by_group = [
+        f"{name}: {describe_agreement(figures)}."
+        for name, figures in status.agreement_by_group.items()
+        if figures.items and len(status.agreement_by_group) > 1
+    ]
+    overall = (
+        f"Overall: {describe_agreement(status.agreement)}. Only items whose number of votes did "
+        "not depend on their outcome are counted."
+    )
+    return {"Annotators": who, "Quorum": rule, "Agreement": " ".join([overall, *by_group])}

@@ -1,0 +1,122 @@
+"""People and their personal links. Only a hash of each link's token is stored."""
+
+import hashlib
+import secrets
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tinyrel.campaign.database import Database
+from tinyrel.errors import TinyrelError
+
+LEAD = "lead"
+MAX_NAME_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Person:
+    id: int
+    name: str
+    lead: bool
+    simulated: bool
+    briefed: bool
+    has_link: bool
+
+
+def link(url: str, token: str) -> str:
+    """A person's address in an app that is served at `url`."""
+    return f"{url.rstrip('/')}/?key={token}"
+
+
+def folded(name: str) -> str:
+    """Names that differ only in case, width or outer spaces are the same name."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def split_names(text: str) -> list[str]:
+    """The names in a list that was typed with Chinese or English commas."""
+    for comma in "，、\n":
+        text = text.replace(comma, ",")
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def everyone(database: Database) -> list[Person]:
+    return _select(database, "1")
+
+
+def find_person(database: Database, name: str) -> Person:
+    people = everyone(database)
+    for person in people:
+        if folded(person.name) == folded(name):
+            return person
+    names = ", ".join(person.name for person in people)
+    raise TinyrelError(f"nobody in this {database.KIND} is called {name!r}; it has {names}")
+
+
+def authenticate(database: Database, token: str) -> Person | None:
+    """The person whose current link holds this token."""
+    return next(iter(_select(database, "token_hash = ?", _digest(token))), None)
+
+
+def add_person(
+    database: Database, name: str, *, lead: bool = False, simulated: bool = False
+) -> Person:
+    """Add someone who has no link yet."""
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not "".join(name.split()).isprintable():
+        raise TinyrelError(f"a name needs 1 to {MAX_NAME_LENGTH} printable characters: {name!r}")
+    with database.writing():
+        if folded(name) in {folded(person.name) for person in everyone(database)}:
+            raise TinyrelError(f"the name {name!r} is taken; each person needs their own")
+        database.rows(
+            "INSERT INTO people (name, lead, simulated) VALUES (?, ?, ?)", name, lead, simulated
+        )
+        person = find_person(database, name)
+        database.log("add person", person.id)
+    return person
+
+
+def invite(database: Database, names: Iterable[str], *, lead: bool = False) -> dict[str, str]:
+    """Add people, all or none. Returns each one's token, which cannot be read back later."""
+    with database.writing():
+        people = [add_person(database, name, lead=lead) for name in names]
+        return {person.name: new_token(database, person.name) for person in people}
+
+
+def new_token(database: Database, name: str) -> str:
+    """Give someone a new link. Their old one stops working; their work is kept."""
+    token = secrets.token_hex(16)
+    _set_token_hash(database, name, _digest(token), "new link")
+    return token
+
+
+def revoke(database: Database, name: str) -> None:
+    """Stop someone's link from working. Their work is kept."""
+    _set_token_hash(database, name, None, "revoke link")
+
+
+def mark_briefed(database: Database, person: Person) -> None:
+    with database.writing():
+        database.rows("UPDATE people SET briefed = 1 WHERE id = ?", person.id)
+        database.log("finish introduction", person.id)
+
+
+def _set_token_hash(database: Database, name: str, token_hash: str | None, action: str) -> None:
+    with database.writing():
+        person = find_person(database, name)
+        database.rows("UPDATE people SET token_hash = ? WHERE id = ?", token_hash, person.id)
+        database.log(action, person.id)
+
+
+def _digest(token: str) -> str:
+    # A token is 128 random bits, so a fast unsalted hash is enough.
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def _select(database: Database, condition: str, *parameters: object) -> list[Person]:
+    rows = database.rows(
+        "SELECT id, name, lead, simulated, briefed, token_hash IS NOT NULL FROM people "
+        f"WHERE {condition} ORDER BY id",
+        *parameters,
+    )
+    return [Person(number, name, *map(bool, flags)) for number, name, *flags in rows]

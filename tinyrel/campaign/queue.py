@@ -1,0 +1,136 @@
+"""Who is asked about what. The whole order of work is decided here.
+
+A person holds a few items on lease. The next ones are taken from groups short of their target
+before full groups, then by fewest votes still needed, then by rank. Items that others hold come
+last, so an idle browser delays nobody.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from tinyrel.campaign.people import Person
+from tinyrel.campaign.store import Campaign, Item
+from tinyrel.schema import Group
+
+HAND = 16
+# Finding items costs about the same for one as for several, so a hand is refilled in batches.
+_REFILL_BELOW = 11
+# Voting on what someone else holds may waste a vote, so few such items are held at once.
+_SHARED_HAND = 3
+# The keys change meaning with the group, so a group's items come in runs.
+_RUN = 20
+
+_UNSEEN = "NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id AND person = :person)"
+_NOT_IN_HAND = "NOT EXISTS (SELECT 1 FROM leases WHERE item = items.id AND person = :person)"
+_FREE = "needed > (SELECT count(*) FROM leases WHERE item = items.id AND expires > :now)"
+
+
+def starting_ranks(groups: Sequence[str], rng: np.random.Generator) -> list[int]:
+    """Ranks for new items of these groups: a random order in which the groups take turns."""
+    seen: Counter[str] = Counter()
+    places: list[tuple[int, str, int, int]] = []
+    for index in rng.permutation(len(groups)).tolist():
+        places.append((seen[groups[index]] // _RUN, groups[index], len(places), index))
+        seen[groups[index]] += 1
+    ranks: list[int] = np.argsort([place[-1] for place in sorted(places)]).tolist()
+    return ranks
+
+
+def deal(campaign: Campaign, person: Person, size: int = HAND) -> list[Item]:
+    """The items that a person should label next, in order. Empty only if no work is left for them.
+
+    Renews their leases, and takes back items that no longer need a vote.
+    """
+    with campaign.writing():
+        campaign.rows(
+            "DELETE FROM leases WHERE person = ? AND "
+            "(SELECT needed = 0 AND state != 'gold' FROM items WHERE id = item)",
+            person.id,
+        )
+        campaign.rows(
+            "UPDATE leases SET expires = ? WHERE person = ?", _expiry(campaign), person.id
+        )
+        held = campaign.value("SELECT count(*) FROM leases WHERE person = ?", person.id)
+        if held < min(size, _REFILL_BELOW):
+            _refill(campaign, person, held, size)
+        rows = campaign.rows(
+            "SELECT item, record FROM leases JOIN items ON items.id = item "
+            "WHERE person = ? ORDER BY leases.id LIMIT ?",
+            *(person.id, size),
+        )
+    return [campaign.item_from(*row) for row in rows]
+
+
+def lease(campaign: Campaign, person: Person, numbers: Sequence[int]) -> None:
+    expires = _expiry(campaign)
+    campaign.sql.executemany(
+        "INSERT OR IGNORE INTO leases VALUES (NULL, ?, ?, ?)",
+        [(number, person.id, expires) for number in numbers],
+    )
+
+
+def is_full(campaign: Campaign, group: Group, target: int) -> bool:
+    """Whether every class of the group has reached the target."""
+    return all(
+        campaign.value(
+            "SELECT 1 FROM items WHERE state = 'accepted' AND grp = ? AND label = ? "
+            "LIMIT 1 OFFSET ?",
+            *(group.name, label.name, target - 1),
+        )
+        for label in group.labels
+    )
+
+
+def _expiry(campaign: Campaign) -> float:
+    return time.time() + campaign.settings.lease_seconds
+
+
+def _refill(campaign: Campaign, person: Person, held: int, size: int) -> None:
+    settings = campaign.settings
+    full = [g for g in campaign.schema.groups if is_full(campaign, g, settings.target)]
+    short = [g for g in campaign.schema.groups if g not in full]
+    shared = min(size, _SHARED_HAND)
+    tiers = ((short, _FREE, size), (full, _FREE, size), (short, "1", shared), (full, "1", shared))
+    dealt: list[int] = []
+    for groups, condition, up_to in tiers:
+        if (count := up_to - held - len(dealt)) > 0:
+            numbers = _best(campaign, person, groups, condition, count)
+            lease(campaign, person, numbers)
+            dealt += numbers
+    if dealt:
+        lease(campaign, person, _gold_due(campaign, person, dealt[-1], settings.gold_every))
+
+
+def _best(
+    campaign: Campaign, person: Person, groups: Sequence[Group], condition: str, count: int
+) -> list[int]:
+    query = (
+        "SELECT needed, rank, id FROM items INDEXED BY items_to_ask "
+        f"WHERE grp = :group AND needed > 0 AND {_UNSEEN} AND {_NOT_IN_HAND} AND {condition} "
+        "ORDER BY needed, rank LIMIT :count"
+    )
+    values = {"person": person.id, "now": time.time(), "count": count}
+    found = [row for g in groups for row in campaign.sql.execute(query, values | {"group": g.name})]
+    return [number for *_, number in sorted(found)[:count]]
+
+
+def _gold_due(campaign: Campaign, person: Person, after: int, every: int) -> list[int]:
+    """The gold checks that the person is owed, from the group of item `after` if possible."""
+    values = {"person": person.id, "every": every, "after": after, "most": HAND // every + 1}
+    rows = campaign.sql.execute(
+        f"""
+        SELECT id FROM items WHERE state = 'gold' AND {_UNSEEN} AND {_NOT_IN_HAND}
+        ORDER BY grp != (SELECT grp FROM items WHERE id = :after), rank
+        LIMIT max(0, min(:most,
+            ((SELECT count(*) FROM responses WHERE person = :person)
+             + (SELECT count(*) FROM leases WHERE person = :person)) / :every
+            - (SELECT count(*) FROM items
+               WHERE state = 'gold' AND NOT ({_UNSEEN} AND {_NOT_IN_HAND}))
+        ))
+        """,
+        values,
+    )
+    return [number for (number,) in rows]

@@ -1,0 +1,126 @@
+"""A campaign: its tables, its settings and its items."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import orjson
+from pydantic import Field, ValidationError
+
+from tinyrel.campaign.database import Database
+from tinyrel.campaign.guide import Guide
+from tinyrel.errors import TinyrelError
+from tinyrel.instance import Instance
+from tinyrel.schema import Group, Schema, Settings, validation_causes
+
+
+class CampaignSettings(Settings):
+    target: int = Field(default=50, ge=1)
+    """Accepted instances wanted in each class. Groups that have them go to the back."""
+    full_share: float = Field(default=0.1, ge=0, le=1)
+    """The random share of items that get every vote, so that agreement figures are unbiased."""
+    gold_every: int = Field(default=20, ge=2)
+    """One item in this many is a gold check, while there are any."""
+    lease_seconds: float = Field(default=600, gt=0)
+    """How long an idle browser keeps its items before others are offered them first."""
+
+    def changed(self, **changes: Any) -> "CampaignSettings":
+        try:
+            return CampaignSettings.model_validate(self.model_dump() | changes)
+        except ValidationError as error:
+            raise TinyrelError(validation_causes(error)) from None
+
+
+class Item(NamedTuple):
+    """A candidate. Browsers know it by `number`, since an id could hint at the answer."""
+
+    number: int
+    candidate: Instance
+    group: Group
+
+
+class Campaign(Database):
+    """An open campaign folder. Use it in a `with` block; `create_campaign` makes a new one."""
+
+    KIND = "campaign"
+    TABLES = """
+    CREATE TABLE items (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,  -- the candidate's own id
+        grp TEXT NOT NULL,
+        rank INTEGER NOT NULL,     -- its place among items that are equally near a decision
+        sampled INTEGER NOT NULL,  -- in the share that gets every vote
+        state TEXT NOT NULL,       -- an outcome, or 'gold'
+        needed INTEGER NOT NULL,   -- votes to ask for now
+        label TEXT,                -- with spans: the decision, or a gold item's right answer
+        spans TEXT,
+        record BLOB NOT NULL
+    );
+    CREATE INDEX items_to_ask ON items (grp, needed, rank) WHERE needed > 0;
+    CREATE INDEX items_by_state ON items (state, grp, label, sampled);
+    CREATE TABLE responses (
+        id INTEGER PRIMARY KEY,    -- the order of arrival
+        item INTEGER NOT NULL REFERENCES items,
+        person INTEGER NOT NULL REFERENCES people,
+        label TEXT,                -- NULL for a skip
+        spans TEXT NOT NULL,
+        note TEXT NOT NULL,
+        seconds REAL,              -- time on screen
+        at REAL NOT NULL,
+        UNIQUE (item, person)
+    );
+    CREATE INDEX responses_by_person ON responses (person, at);
+    CREATE INDEX skips ON responses (person, item) WHERE label IS NULL;
+    CREATE INDEX notes ON responses (at) WHERE note != '';
+    CREATE VIEW votes AS SELECT * FROM responses WHERE label IS NOT NULL;
+    CREATE TABLE rulings (item INTEGER PRIMARY KEY, label TEXT NOT NULL, spans TEXT NOT NULL);
+    CREATE TABLE leases (
+        id INTEGER PRIMARY KEY,
+        item INTEGER NOT NULL,
+        person INTEGER NOT NULL,
+        expires REAL NOT NULL,
+        UNIQUE (item, person)
+    );
+    """
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema.model_validate(self.meta("schema"))
+
+    @property
+    def settings(self) -> CampaignSettings:
+        return CampaignSettings.model_validate(self.meta("settings"))
+
+    @property
+    def guide(self) -> Guide:
+        return Guide.model_validate(self.meta("guide"))
+
+    def change_settings(self, **changes: Any) -> None:
+        """Change fields of `CampaignSettings`. `full_share` applies to items added afterwards."""
+        with self.writing():
+            self.set_meta("settings", self.settings.changed(**changes).model_dump())
+            self.log("change settings", detail=orjson.dumps(changes).decode())
+
+    def change_guide(self, guide: Guide) -> None:
+        guide.check(self.schema)
+        with self.writing():
+            self.set_meta("guide", guide.model_dump())
+            self.log("change guide", detail=guide.guidelines.model_dump_json())
+
+    def item(self, number: int) -> Item:
+        record = self.value("SELECT record FROM items WHERE id = ?", number)
+        if record is None:
+            raise TinyrelError(f"this campaign has no item {number}")
+        return self.item_from(number, record)
+
+    def item_from(self, number: int, record: bytes) -> Item:
+        candidate = Instance.from_dict(orjson.loads(record))
+        return Item(number, candidate, self.schema.groups_by_name[candidate.group or ""])
+
+    def is_gold(self, number: int) -> bool:
+        return bool(self.value("SELECT state = 'gold' FROM items WHERE id = ?", number))
+
+    def number_of(self, candidate_id: str) -> int:
+        number: int | None = self.value("SELECT id FROM items WHERE key = ?", candidate_id)
+        if number is None:
+            raise TinyrelError(f"no candidate in this campaign has the id {candidate_id!r}")
+        return number

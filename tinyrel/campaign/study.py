@@ -1,0 +1,253 @@
+"""Human few-shot evaluation: people answer the episodes that models are tested on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+
+from tinyrel.campaign.database import Database
+from tinyrel.campaign.people import LEAD, Person, invite
+from tinyrel.episodes import (
+    Episodes,
+    Indexes,
+    Protocol,
+    members_by_label,
+    sample_episodes,
+    seeded_rng,
+)
+from tinyrel.errors import TinyrelError
+from tinyrel.instance import Instance
+from tinyrel.schema import Schema
+
+UNGROUPED = "all"
+_MOST_QUERIES = 5
+# One digit key a class. More than this is also more than a person can hold in mind.
+MAX_WAYS = 10
+
+
+class Question(NamedTuple):
+    number: int
+    episode: int
+    instance: Instance
+    choice: int | None
+    """The class that the participant chose, from 0."""
+
+
+@dataclass(frozen=True)
+class StudyGroup:
+    """A group's episodes, which index its instances in the source's order."""
+
+    name: str | None
+    episodes: Episodes
+
+
+class Study(Database):
+    """An open study folder. Use it in a `with` block; `create_study` makes a new one."""
+
+    KIND = "study"
+    TABLES = """
+    CREATE TABLE instances (id INTEGER PRIMARY KEY, record BLOB NOT NULL);
+    CREATE TABLE episodes (
+        id INTEGER PRIMARY KEY,
+        grp TEXT,
+        turn INTEGER NOT NULL,     -- its place among the group's episodes
+        support BLOB NOT NULL      -- JSON: the instances of each class
+    );
+    CREATE TABLE questions (
+        id INTEGER PRIMARY KEY,    -- the order of asking
+        episode INTEGER NOT NULL REFERENCES episodes,
+        instance INTEGER NOT NULL REFERENCES instances,
+        truth INTEGER NOT NULL,
+        slot INTEGER NOT NULL      -- its place among that class's queries
+    );
+    CREATE TABLE answers (
+        person INTEGER REFERENCES people,
+        question INTEGER REFERENCES questions,
+        choice INTEGER NOT NULL,
+        seconds REAL,
+        PRIMARY KEY (person, question)
+    );
+    CREATE TABLE predictions (
+        model TEXT,
+        question INTEGER REFERENCES questions,
+        choice INTEGER NOT NULL,
+        PRIMARY KEY (model, question)
+    );
+    """
+
+    @property
+    def schema(self) -> Schema | None:
+        stored = self.meta("schema")
+        return Schema.model_validate(stored) if stored else None
+
+    @cached_property
+    def groups(self) -> list[StudyGroup]:
+        return [
+            StudyGroup(name, Episodes(tuple(labels), *map(np.array, arrays)))
+            for name, labels, *arrays in self.meta("groups")
+        ]
+
+    def instances(self) -> list[Instance]:
+        """The whole source, so that a model can train on its other groups."""
+        return [_instance(row[0]) for row in self.rows("SELECT record FROM instances ORDER BY id")]
+
+    def support(self, episode: int) -> list[list[Instance]]:
+        """The examples of each class."""
+        classes = orjson.loads(self.value("SELECT support FROM episodes WHERE id = ?", episode))
+        query = "SELECT record FROM instances WHERE id = ?"
+        return [[_instance(self.value(query, number)) for number in shots] for shots in classes]
+
+    def size(self) -> tuple[int, int]:
+        """The numbers of episodes and of questions."""
+        [sizes] = self.rows("SELECT (SELECT count(*) FROM episodes), count(*) FROM questions")
+        return sizes
+
+    def questions(self, person: Person, *, answered: bool, count: int) -> list[Question]:
+        """A person's next questions, or the last ones that they answered, latest first."""
+        rows = self.rows(
+            "SELECT questions.id, episode, record, choice FROM questions "
+            "JOIN instances ON instances.id = instance "
+            "LEFT JOIN answers ON question = questions.id AND person = ? "
+            "WHERE (choice IS NOT NULL) = ? "
+            f"ORDER BY questions.id {'DESC' if answered else ''} LIMIT ?",
+            *(person.id, answered, count),
+        )
+        return [Question(n, episode, _instance(text), choice) for n, episode, text, choice in rows]
+
+    def answer_count(self, person: Person) -> int:
+        count: int = self.value("SELECT count(*) FROM answers WHERE person = ?", person.id)
+        return count
+
+    def answer(
+        self, person: Person, question: int, choice: int, seconds: float | None = None
+    ) -> None:
+        """Choose a class, from 0, in place of any earlier choice."""
+        ways = self.value(
+            "SELECT json_array_length(CAST(support AS TEXT)) FROM questions "
+            "JOIN episodes ON episodes.id = episode WHERE questions.id = ?",
+            question,
+        )
+        if person.lead or not 0 <= choice < (ways or 0):
+            raise TinyrelError(f"{person.name} cannot answer question {question} with {choice}")
+        with self.writing():
+            self.rows(
+                "INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)",
+                *(person.id, question, choice, seconds),
+            )
+            self.log("answer", person.id, question, str(choice))
+
+    def retract(self, person: Person, question: int) -> None:
+        with self.writing():
+            self.rows("DELETE FROM answers WHERE person = ? AND question = ?", person.id, question)
+            self.log("undo", person.id, question)
+
+    def record_model(self, model: str, predicted: Sequence[Indexes]) -> None:
+        """Store a model's choices: for each of `groups`, class positions of shape [E, N, Q]."""
+        by_group = dict(zip((group.name for group in self.groups), predicted, strict=True))
+        rows = self.rows(
+            "SELECT questions.id, grp, turn, truth, slot FROM questions "
+            "JOIN episodes ON episodes.id = episode"
+        )
+        with self.writing():
+            self.sql.executemany(
+                "INSERT OR REPLACE INTO predictions VALUES (?, ?, ?)",
+                [(model, number, int(by_group[group][tuple(at)])) for number, group, *at in rows],
+            )
+            self.log("score model", detail=model)
+
+
+def _instance(record: bytes) -> Instance:
+    return Instance.from_dict(orjson.loads(record))
+
+
+def create_study(
+    folder: Path | str,
+    instances: Sequence[Instance],
+    participants: Iterable[str],
+    *,
+    schema: Schema | None = None,
+    groups: Sequence[str] | None = None,
+    ways: int | None = None,
+    shots: int = 5,
+    episodes: int = 2,
+    protocol: Protocol = "strict",
+    seed: int = 0,
+) -> dict[str, str]:
+    """Make a study folder with `episodes` episodes a group, the same for every participant.
+
+    Episodes have all of a group's classes, or five if there are more than ten. Returns the token
+    of each person's link, the lead's first.
+    """
+    if min(shots, episodes) < 1 or not 2 <= (ways or 2) <= MAX_WAYS:
+        raise TinyrelError(f"a study needs 2 to {MAX_WAYS} ways, and a shot and an episode or more")
+    members: dict[str | None, list[int]] = {}
+    for number, instance in enumerate(instances):
+        members.setdefault(instance.group, []).append(number)
+    if not members:
+        raise TinyrelError("a study needs labelled instances, and the data has none")
+    if unknown := set(groups or ()) - members.keys():
+        names = ", ".join(filter(None, members)) or "none"
+        raise TinyrelError(f"the data has no group {min(unknown)!r}; it has {names}")
+    with Study.creating(folder) as study:
+        tokens = invite(study, [LEAD], lead=True) | invite(study, participants)
+        study.sql.executemany(
+            "INSERT INTO instances VALUES (?, ?)",
+            enumerate(orjson.dumps(instance.to_dict()) for instance in instances),
+        )
+        stored = []
+        for name in dict.fromkeys(groups or members):
+            own = [instances[number] for number in members[name]]
+            sizes = [len(indexes) for indexes in members_by_label(own).values()]
+            drawn = sample_episodes(
+                own,
+                shots=shots,
+                count=episodes,
+                ways=ways or (None if len(sizes) <= MAX_WAYS else 5),
+                queries=max(1, min(_MOST_QUERIES, min(sizes) - shots)),
+                protocol=protocol,
+                seed=seed,
+            )
+            _add_episodes(study, name, drawn, own, np.array(members[name]), seed)
+            arrays = (drawn.classes, drawn.support, drawn.queries)
+            stored.append((name, drawn.labels, *(array.tolist() for array in arrays)))
+        study.set_meta("groups", stored)
+        study.set_meta("schema", schema and schema.model_dump())
+        study.set_meta("protocol", protocol)
+    return tokens
+
+
+def _add_episodes(
+    study: Study,
+    group: str | None,
+    drawn: Episodes,
+    instances: list[Instance],
+    numbers: Indexes,
+    seed: int,
+) -> None:
+    rng = seeded_rng(seed, "study", group)
+    shown: set[str] = set()
+    for turn, (support, queries) in enumerate(zip(drawn.support, drawn.queries, strict=True)):
+        # Each class has equally many queries, so a person who saw all could answer the last ones
+        # by elimination. And unlike a model, a person remembers the examples of earlier episodes.
+        places = [divmod(n, queries.shape[1]) for n in rng.permutation(queries.size).tolist()]
+        unseen = [place for place in places if instances[queries[place]].sentence not in shown]
+        if not unseen:
+            raise TinyrelError(
+                f"group {group or UNGROUPED} has sentences for only {turn} episodes whose "
+                "questions were not shown before; ask for fewer episodes"
+            )
+        asked = unseen[: ceil(queries.size / 2)]
+        episode = study.sql.execute(
+            "INSERT INTO episodes VALUES (NULL, ?, ?, ?)",
+            (group, turn, orjson.dumps(numbers[support].tolist())),
+        ).lastrowid
+        study.sql.executemany(
+            "INSERT INTO questions VALUES (NULL, ?, ?, ?, ?)",
+            [(episode, int(numbers[queries[place]]), *place) for place in asked],
+        )
+        shown |= {instances[n].sentence for n in (*support.flat, *(queries[p] for p in asked))}

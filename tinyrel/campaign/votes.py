@@ -1,0 +1,101 @@
+"""Casting, skipping and taking back votes. Each change recounts its item in one transaction."""
+
+import time
+
+from tinyrel.campaign.consensus import Answer, Offsets, Outcome, answer_for, decide
+from tinyrel.campaign.people import Person
+from tinyrel.campaign.queue import lease
+from tinyrel.campaign.store import Campaign
+from tinyrel.errors import TinyrelError
+
+MAX_NOTE_LENGTH = 1000
+
+
+def cast_vote(
+    campaign: Campaign,
+    person: Person,
+    number: int,
+    label: str | None,
+    *,
+    offsets: Offsets | None = None,
+    note: str = "",
+    seconds: float | None = None,
+) -> None:
+    """Vote for a label or `reject`, or skip with None, in place of the person's earlier response.
+
+    A vote is kept even if its lease ran out or the item was decided meanwhile.
+    """
+    item = campaign.item(number)
+    answer = None if label is None else answer_for(item.candidate, item.group, label, offsets)
+    with campaign.writing():
+        record(campaign, person, number, answer, note, seconds, "skip" if label is None else "vote")
+        recount(campaign, number)
+
+
+def retract(campaign: Campaign, person: Person, number: int) -> None:
+    """Take back a vote or a skip. The item returns to the person's hand."""
+    with campaign.writing():
+        if campaign.sql.execute(
+            "DELETE FROM responses WHERE item = ? AND person = ?", (number, person.id)
+        ).rowcount:
+            campaign.log("undo", person.id, number)
+            recount(campaign, number)
+            lease(campaign, person, [number])
+
+
+def skipped(campaign: Campaign, person: Person) -> list[int]:
+    """The items that the person skipped and that still need a vote."""
+    rows = campaign.rows(
+        "SELECT item FROM responses JOIN items ON items.id = item "
+        "WHERE person = ? AND responses.label IS NULL AND needed > 0",
+        person.id,
+    )
+    return [number for (number,) in rows]
+
+
+def record(
+    campaign: Campaign,
+    person: Person,
+    number: int,
+    answer: Answer | None,
+    note: str,
+    seconds: float | None,
+    action: str,
+) -> None:
+    """Store a response and its history. The caller recounts the item in the same transaction."""
+    if person.lead:
+        raise TinyrelError(f"{person.name} sees everyone's votes, and so cannot vote")
+    if len(note) > MAX_NOTE_LENGTH:
+        raise TinyrelError(f"a note may have at most {MAX_NOTE_LENGTH} characters")
+    label, spans = answer or (None, "")
+    whose = (number, person.id)
+    # An edited vote keeps its place in the order of arrival, but a skip never had one.
+    campaign.rows("DELETE FROM responses WHERE item = ? AND person = ? AND label IS NULL", *whose)
+    campaign.rows(
+        "INSERT INTO responses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (item, person) DO "
+        "UPDATE SET label = excluded.label, spans = excluded.spans, note = excluded.note, "
+        "at = excluded.at",
+        *(*whose, label, spans, note, seconds, time.time()),
+    )
+    campaign.rows("DELETE FROM leases WHERE item = ? AND person = ?", *whose)
+    campaign.log(action, person.id, number, " | ".join(filter(None, (label, spans, note))))
+
+
+def recount(campaign: Campaign, number: int) -> None:
+    """Derive an item's state from its votes and, if they decide nothing, the lead's ruling."""
+    [(state, sampled)] = campaign.rows("SELECT state, sampled FROM items WHERE id = ?", number)
+    if state == "gold":
+        return
+    quorum = campaign.schema.quorum
+    rows = campaign.rows("SELECT label, spans FROM votes WHERE item = ? ORDER BY id", number)
+    outcome = decide([Answer(*row) for row in rows], quorum)
+    if sampled and len(rows) < quorum.annotators:
+        # How soon a sampled item is asked again must not depend on what its votes say.
+        outcome = outcome._replace(needed=max(1, quorum.agree - len(rows)))
+    if outcome.answer is None:
+        for ruling in campaign.rows("SELECT label, spans FROM rulings WHERE item = ?", number):
+            outcome = Outcome("adjudicated", Answer(*ruling), outcome.needed if sampled else 0)
+    campaign.rows(
+        "UPDATE items SET state = ?, needed = ?, label = ?, spans = ? WHERE id = ?",
+        *(outcome.state, outcome.needed, *(outcome.answer or (None, "")), number),
+    )

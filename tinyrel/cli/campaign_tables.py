@@ -1,0 +1,84 @@
+"""A campaign's status and a study's report, for the terminal."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tinyrel.campaign.status import Status
+    from tinyrel.campaign.study_report import StudyReport
+
+
+def print_json(value: object) -> None:
+    import orjson
+
+    print(orjson.dumps(value, option=orjson.OPT_INDENT_2).decode())
+
+
+def print_status(status: "Status") -> None:
+    from tinyrel.campaign.export import describe_agreement
+
+    counts = ("accepted", "rejected", "unresolved", "adjudicated", "open", "votes")
+    print(", ".join(f"{getattr(status, name):,} {name}" for name in counts))
+    print(f"Agreement: {describe_agreement(status.agreement)}")
+    _print_table(
+        ("Group", "Label", f"Accepted (target {status.target})"),
+        (
+            (group, label, f"{count:,}")
+            for group, classes in status.classes.items()
+            if status.open_by_group[group] or any(classes.values())
+            for label, count in classes.items()
+        ),
+    )
+    _print_table(
+        ("Annotator", "Votes", "Agreement", "Seconds a vote", "Gold checks"),
+        (
+            (
+                person.name,
+                f"{person.votes:,}",
+                "-" if person.agreement is None else f"{person.agreement:.0%}",
+                "-" if person.median_seconds is None else f"{person.median_seconds:.1f}",
+                f"{person.gold_right}/{person.gold_seen}" if person.gold_seen else "-",
+            )
+            for person in status.annotators
+        ),
+    )
+    if status.confusions:
+        _print_table(
+            ("Most confused", "With", "Pairs of votes"),
+            ((pair.first, pair.second, f"{pair.pairs:,}") for pair in status.confusions[:5]),
+        )
+
+
+def print_report(report: "StudyReport") -> None:
+    print(
+        f"{report.shots}-shot accuracy in % with 95% intervals; {report.questions} questions, "
+        f"{report.protocol} sampling"
+    )
+    _print_table(
+        ("", "Answers", *(f"{group} ({ways})" for group, ways in report.ways.items()), "Mean"),
+        (
+            (
+                row.name,
+                str(row.answers),
+                *(str(row.groups.get(group, "-")) for group in report.ways),
+                str(row.mean or "-"),
+            )
+            for row in (report.people, *report.participants, *report.models)
+        ),
+    )
+
+
+def _print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(name, overflow="fold") for name in header)
+    table = Table(*columns, box=SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print()
+    console.print(table)
