@@ -1,0 +1,68 @@
+"""How many of TinyRel-CM's gold pairs `align` finds in that dataset's own sentences."""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.prose import data_parser, dictionaries
+from tinyrel.crawlers.align import align
+from tinyrel.crawlers.ranking import LAST_BELOW
+from tinyrel.files import read_json_lines, write_json_lines
+from tinyrel.instance import Instance
+from tinyrel.sources import load_source
+from tinyrel.tables import write_table
+
+
+def recall(gold: list[Instance], word_lists: list[str], folder: Path) -> dict[str, float]:
+    """A pair counts only if its group and the offsets of both mentions are right."""
+    texts = dict.fromkeys(instance.text for instance in gold)
+    write_json_lines(folder / "corpus.jsonl", ({"text": text} for text in texts))
+    align([folder / "corpus.jsonl"], word_lists, folder / "candidates.jsonl")
+    by_names: dict[tuple, list[Instance]] = {}
+    for _, record in read_json_lines(folder / "candidates.jsonl"):
+        candidate = Instance.from_dict(record)
+        by_names.setdefault(_names(candidate), []).append(candidate)
+
+    scores = []
+    for instance in gold:
+        found = [c for c in by_names.get(_names(instance), []) if _marks_the_same(c, instance)]
+        scores += [max(candidate.extra["score"] for candidate in found)] if found else []
+    return {
+        "among the candidates": len(scores) / len(gold),
+        "before those ranked last": sum(score >= LAST_BELOW for score in scores) / len(gold),
+    }
+
+
+def write_gold_names(gold: list[Instance], path: Path) -> None:
+    names = {(span.text, span.type) for instance in gold for span in instance.spans.values()}
+    write_table(path, ["name", "type"], sorted(names))
+
+
+def _names(instance: Instance) -> tuple:
+    return instance.group, *sorted(span.text for span in instance.spans.values())
+
+
+def _marks_the_same(candidate: Instance, gold: Instance) -> bool:
+    starts = sorted(span.start for span in candidate.spans.values())
+    gold_starts = sorted(span.start for span in gold.spans.values())
+    shift = gold_starts[0] - starts[0]
+    return (
+        shift >= 0
+        and gold_starts[1] - starts[1] == shift
+        and gold.text.startswith(candidate.text, shift)
+    )
+
+
+def main() -> None:
+    data = data_parser(__doc__).parse_args().data
+    gold = load_source("tinyrel_cm").instances
+    with tempfile.TemporaryDirectory() as scratch:
+        names = Path(scratch, "names.tsv")
+        write_gold_names(gold, names)
+        for title, extra in (("with its entity names", [str(names)]), ("without them", [])):
+            print(f"{len(gold):,} gold pairs, the public dictionaries {title}:")
+            for measure, share in recall(gold, dictionaries(data) + extra, Path(scratch)).items():
+                print(f"  {share:.1%} {measure}")
+
+
+if __name__ == "__main__":
+    main()

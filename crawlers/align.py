@@ -1,0 +1,145 @@
+"""Documents and dictionaries to a queue of candidate sentences."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from tinyrel.crawlers.corpus import Corpus
+from tinyrel.crawlers.dictionary import DictionaryFile, load_dictionary
+from tinyrel.crawlers.pairs import Job, align_chunk
+from tinyrel.crawlers.parallel import map_in_order
+from tinyrel.crawlers.ranking import LAST_BELOW, Candidates, Ranking, rank
+from tinyrel.crawlers.report import count_lines
+from tinyrel.errors import TinyrelError, input_error
+from tinyrel.files import atomic_write, refuse_overwrite
+from tinyrel.progress import progress_bar
+from tinyrel.schema import Schema, default_schema
+
+_WRITE_BATCH = 20_000
+
+
+@dataclass
+class AlignReport:
+    names: int = 0
+    sentences: int = 0
+    groups: Counter[str] = field(default_factory=Counter)
+    """The candidates written, by group."""
+    ranked_last: Counter[str] = field(default_factory=Counter)
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def candidates(self) -> int:
+        return self.groups.total()
+
+    def summary(self) -> str:
+        lines = [
+            f"{self.candidates:,} candidates from {self.sentences:,} sentences "
+            f"and {self.names:,} names.",
+            *count_lines("By group", self.groups),
+            *count_lines(f"Ranked last, with scores under {LAST_BELOW}", self.ranked_last),
+            *count_lines("Dropped", self.dropped),
+        ]
+        if not self.candidates and self.sentences:
+            lines.append("If the dictionaries are short of names, try `tinyrel propose`.")
+        return "\n".join(lines)
+
+
+def align(
+    corpora: Iterable[Path | str],
+    dictionaries: Iterable[Path | str],
+    out: Path | str,
+    *,
+    schema: Schema | None = None,
+    text_fields: Sequence[str] = (),
+    min_score: float = 0,
+    limit: int | None = None,
+    workers: int = 1,
+    executor: Executor | None = None,
+) -> AlignReport:
+    """Write the corpora's candidates to `out` as instance JSON Lines, best first.
+
+    Each dictionary is `TYPE=FILE` or a table of names and types. Chunks of documents run on
+    `workers` local processes, or on an `executor` that has that many. The output is the same.
+    """
+    out, schema, report = Path(out), schema or default_schema(), AlignReport()
+    corpus = Corpus(corpora, text_fields)
+    files = [DictionaryFile.parse(given) for given in dictionaries]
+    refuse_overwrite(out, [*corpus.paths, *(file.path for file in files)])
+    if out.suffix.lower() in {".csv", ".tsv", ".xlsx", ".gz"}:
+        cause = "candidates are JSON Lines; write a .jsonl file, which `tinyrel convert` can take"
+        raise input_error(out, None, cause)
+    dictionary = load_dictionary(files, schema, report.dropped)
+    report.names = len(dictionary.names)
+    groups = tuple((group.head, group.tail, group.name) for group in schema.groups)
+    job = Job(dictionary, tuple(schema.types), groups)
+    _require_a_group(job)
+
+    # Lines wait on disk until their order is known. The temporary folder may be held in memory.
+    with atomic_write(out) as file, tempfile.TemporaryFile(dir=out.parent) as spool:
+        parts = []
+        with progress_bar("Aligning", None) as advance:
+            chunks = map_in_order(partial(align_chunk, job), corpus.chunks(), workers, executor)
+            for chunk in chunks:
+                spool.write(chunk.lines)
+                parts.append(chunk.candidates)
+                report.sentences += chunk.sentences
+                report.dropped += chunk.dropped
+                advance(1)
+        candidates = Candidates.joined(parts)
+        parts.clear()
+        ranking = rank(candidates)
+        good = int(np.count_nonzero(ranking.scores >= min_score))
+        written = good if limit is None else min(good, limit)
+        _write(candidates, ranking, written, spool, file)
+
+    report.ranked_last = ranking.ranked_last
+    report.dropped += corpus.dropped
+    report.dropped["duplicate sentences"] = ranking.duplicate_sentences
+    report.dropped[f"candidates that score under {min_score}"] = len(ranking.order) - good
+    report.dropped[f"candidates beyond the best {limit}"] = good - written
+    report.dropped = +report.dropped
+    counts = np.bincount(candidates.rows["group"][ranking.order[:written]])
+    report.groups.update(
+        {group.name: int(count) for group, count in zip(schema.groups, counts, strict=False)}
+    )
+    return report
+
+
+def _require_a_group(job: Job) -> None:
+    present = {kind for types in job.dictionary.types for kind in types}
+    if not any({head, tail} <= present for head, tail, _ in job.groups):
+        needs = ", ".join(f"{head} with {tail}" for head, tail, _ in job.groups)
+        raise TinyrelError(
+            f"the dictionaries hold only {' and '.join(sorted(present))} names, but the schema "
+            f"pairs {needs}; add a dictionary"
+        )
+
+
+def _write(
+    candidates: Candidates, ranking: Ranking, count: int, spool: IO[bytes], file: IO[bytes]
+) -> None:
+    sizes = candidates.rows["size"]
+    ends = np.cumsum(sizes, dtype=np.int64)
+    spool.flush()
+    # A buffer would be filled again for each of these scattered reads.
+    with open(spool.fileno(), "rb", buffering=0, closefd=False) as lines:
+        for first in range(0, count, _WRITE_BATCH):
+            batch = slice(first, min(first + _WRITE_BATCH, count))
+            chosen = ranking.order[batch]
+            finished = []
+            for end, size, score in zip(
+                ends[chosen].tolist(),
+                sizes[chosen].tolist(),
+                ranking.scores[batch].tolist(),
+                strict=True,
+            ):
+                lines.seek(end - size)
+                finished.append(b'%b,"score":%.4f}\n' % (lines.read(size), score))
+            file.write(b"".join(finished))

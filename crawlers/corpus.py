@@ -1,0 +1,143 @@
+"""Documents, and the files that hold them."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tinyrel.errors import TinyrelError, input_error
+from tinyrel.files import MEGABYTE, open_utf8, read_json_lines
+from tinyrel.tables import read_table
+
+_JSON_LINES = (".jsonl", ".ndjson", ".json")
+_TABLES = (".csv", ".tsv", ".xlsx")
+_PAGES = (".html", ".htm", ".shtml", ".xhtml")
+# Tables in a folder are left alone: beside a corpus, they are usually its dictionaries.
+_IN_A_FOLDER = (*_JSON_LINES, ".txt", ".md")
+_CHUNK_CHARACTERS = 250_000
+_MAY_WRAP = re.compile(r"[A-Za-z,;]\n")
+
+
+class Document(NamedTuple):
+    id: str
+    text: str
+    url: str | None = None
+    title: str | None = None
+
+
+def list_files(paths: Iterable[Path | str], suffixes: tuple[str, ...]) -> list[tuple[str, Path]]:
+    """The given files, and the folders' files that have one of the suffixes, each with its name."""
+    files = []
+    for path in map(Path, paths):
+        if path.is_dir():
+            inside = [
+                (file.relative_to(path).as_posix(), file)
+                for file in sorted(path.rglob("*"))
+                if _suffix(file) in suffixes and file.is_file()
+                if not any(part.startswith(".") for part in file.relative_to(path).parts)
+            ]
+            if not inside:
+                raise input_error(path, None, f"this folder has no {', '.join(suffixes)} file")
+            files += inside
+        elif path.exists():
+            files.append((path.name, path))
+        else:
+            raise input_error(path, None, "there is no such file or folder")
+    return files
+
+
+def list_pages(paths: Iterable[Path | str]) -> list[tuple[str, Path]]:
+    return list_files(paths, _PAGES)
+
+
+class Corpus:
+    """JSON Lines, text files, tables and folders of them, plain or gzipped, read as a stream."""
+
+    def __init__(self, paths: Iterable[Path | str], text_fields: Sequence[str] = ()) -> None:
+        self._files = list_files(paths, _IN_A_FOLDER)
+        self._fields = list(text_fields) or ["text"]
+        self._unseen_fields = set(text_fields)
+        self.dropped: Counter[str] = Counter()
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for _, path in self._files]
+
+    def chunks(self) -> Iterator[list[Document]]:
+        """Documents in batches that suit a worker."""
+        chunk: list[Document] = []
+        size = 0
+        for name, path in self._files:
+            for document in self._read(name, path):
+                if not document.text or document.text.isspace():
+                    self.dropped["documents with no text"] += 1
+                    continue
+                chunk.append(document)
+                size += len(document.text)
+                if size >= _CHUNK_CHARACTERS:
+                    yield chunk
+                    chunk, size = [], 0
+        if self._unseen_fields:
+            raise TinyrelError(f"no document has the text field {min(self._unseen_fields)!r}")
+        yield chunk
+
+    def _read(self, name: str, path: Path) -> Iterator[Document]:
+        suffix = _suffix(path)
+        if suffix in _PAGES:
+            raise input_error(path, None, "this is a web page; run `tinyrel extract` on it first")
+        if suffix in _JSON_LINES:
+            records = read_json_lines(path)
+        elif suffix in _TABLES:
+            records = read_table(path, self._fields, ["id", "url"])
+        else:
+            yield from (Document(name, passage) for passage in _passages(path))
+            return
+        for line, record in records:
+            given, url = record.get("id"), record.get("url")
+            yield Document(
+                f"{name}:{line}" if given in (None, "") else str(given),
+                self._text(record, path, line),
+                url if isinstance(url, str) else None,
+            )
+
+    def _text(self, record: dict[str, Any], path: Path, line: int) -> str:
+        fields = [field for field in self._fields if field in record]
+        if not fields:
+            raise input_error(
+                path,
+                line,
+                f"there is no field {' or '.join(map(repr, self._fields))}; "
+                f"choose among {', '.join(record)} with --text-field",
+            )
+        self._unseen_fields.difference_update(fields)
+        paragraphs = []
+        for field in fields:
+            value = record[field]
+            for paragraph in value if isinstance(value, list) else [value]:
+                if not isinstance(paragraph, str | None):
+                    raise input_error(path, line, f"the field {field!r} does not hold text")
+                paragraphs.append(paragraph or "")
+        return "\n\n".join(paragraphs)
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _passages(path: Path) -> Iterator[str]:
+    """A text file in parts that end with a line, and where possible not with a wrapped one."""
+    with open_utf8(path) as file, io.TextIOWrapper(file, "utf-8") as text:  # type: ignore[type-var]
+        lines_before = 0
+        try:
+            while passage := text.read(_CHUNK_CHARACTERS):
+                passage += text.readline(MEGABYTE)
+                for _ in range(100):
+                    if _MAY_WRAP.fullmatch(passage[-2:]):
+                        passage += text.readline(MEGABYTE)
+                lines_before += passage.count("\n")
+                yield passage
+        except UnicodeDecodeError:
+            place = f"after line {lines_before}"
+            raise input_error(path, place, "the text stops being UTF-8; save it as UTF-8") from None

@@ -1,0 +1,35 @@
+"""The form in which names are compared: no letter case, no full-width forms, the same length."""
+
+import unicodedata
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Planes above the first hold rare Chinese characters and emoji, which fold to themselves.
+_FOLDED_BELOW = 0x10000
+_TYPOGRAPHIC = {"‘": "'", "’": "'", "‐": "-", "‑": "-", "–": "-", "−": "-", "\t": " "}
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), dtype="<u4")
+
+
+def fold(text: str) -> str:
+    """One character for each of `text`, so that an offset in one is an offset in the other."""
+    return _table().take(code_points(text)).tobytes().decode("utf-32-le")
+
+
+def is_chinese(character: str) -> bool:
+    return "\u3400" <= character <= "\u9fff" or character >= "\U00020000"
+
+
+@cache
+def _table() -> NDArray[np.uint32]:
+    table = np.arange(0x110000, dtype="<u4")
+    for character in map(chr, [*range(0x3400), *range(0xF900, _FOLDED_BELOW)]):
+        plain = _TYPOGRAPHIC.get(character) or unicodedata.normalize("NFKC", character)
+        folded = (plain if len(plain) == 1 else character).lower()
+        if len(folded) == 1:
+            table[ord(character)] = ord(folded)
+    return table

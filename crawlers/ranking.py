@@ -1,0 +1,120 @@
+"""The order of the queue. It sees the whole corpus, so it keeps few numbers for a candidate."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinyrel.crawlers.folding import code_points
+
+PAIRS_PER_SENTENCE = 3
+SENTENCES_PER_PAIR = 5
+LAST_BELOW = 0.1
+"""Every candidate that is ranked last scores under this, and every other at least this."""
+
+_NEAR_DUPLICATE = 0.65
+_EACH_EARLIER_USE = 0.93
+_SKETCH_WORDS = 8
+
+CANDIDATE = np.dtype(
+    [("entities", "i8"), ("quality", "f4"), ("sentence", "i4"), ("size", "i4"), ("group", "u2")]
+)
+SENTENCE = np.dtype([("hash", "u8"), ("sketch", "u8", _SKETCH_WORDS)])
+Table = NDArray[np.void]
+Indexes = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Rows of CANDIDATE, by sentence and then best first, and the SENTENCE rows they point to."""
+
+    rows: Table
+    sentences: Table
+
+    @classmethod
+    def joined(cls, parts: Sequence["Candidates"]) -> "Candidates":
+        rows = np.concatenate([part.rows for part in parts])
+        row = sentence = 0
+        for part in parts:
+            rows["sentence"][row : row + len(part.rows)] += sentence
+            row, sentence = row + len(part.rows), sentence + len(part.sentences)
+        return cls(rows, np.concatenate([part.sentences for part in parts]))
+
+
+@dataclass(frozen=True)
+class Ranking:
+    order: Indexes
+    scores: NDArray[np.float32]
+    """In the order of the queue."""
+    duplicate_sentences: int
+    ranked_last: Counter[str]
+
+
+def describe_sentences(folded: list[str]) -> Table:
+    """Each sentence's hash, and a sketch with one bit set for each of its character trigrams."""
+    texts = ["".join(text.split()) for text in folded]
+    table = np.zeros(len(texts), dtype=SENTENCE)
+    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    table["hash"] = np.frombuffer(b"".join(digests), dtype="<u8")
+
+    points = code_points("".join(texts))
+    owners = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
+    mixed = (points[:-2] * 0x9E3779B1 + points[1:-1] * 0x85EBCA77 + points[2:]) * 0xC2B2AE3D
+    inside = owners[:-2] == owners[2:]
+    bits = np.zeros((len(texts), _SKETCH_WORDS * 64), dtype=bool)
+    bits[owners[2:][inside], (mixed[inside] >> 20) % bits.shape[1]] = True
+    table["sketch"] = np.packbits(bits, axis=1).view("<u8")
+    return table
+
+
+def rank(candidates: Candidates) -> Ranking:
+    """Drop repeated sentences, and put the rest best first, with the surplus of floods last."""
+    rows, sentences = candidates.rows, candidates.sentences
+    is_original = np.zeros(len(sentences), dtype=bool)
+    is_original[np.unique(sentences["hash"], return_index=True)[1]] = True
+    kept = is_original[rows["sentence"]]
+    ranked_last: Counter[str] = Counter()
+
+    place = place_in_run(rows["sentence"])
+    waiting = np.flatnonzero(kept & (place < PAIRS_PER_SENTENCE))
+    ranked_last[f"beyond a sentence's best {PAIRS_PER_SENTENCE}"] = int(kept.sum()) - len(waiting)
+    waiting = waiting[np.lexsort((-rows["quality"][waiting], rows["entities"][waiting]))]
+
+    scores = rows["quality"] * np.float32(0.99 * LAST_BELOW)
+    # Each round takes every entity pair's best remaining candidate and sets aside those like it.
+    for earlier in range(SENTENCES_PER_PAIR):
+        behind = place_in_run(rows["entities"][waiting])
+        best = waiting[behind == 0]
+        worth = rows["quality"][best] * _EACH_EARLIER_USE ** (earlier + place[best])
+        scores[best] = LAST_BELOW + (1 - LAST_BELOW) * worth
+        leaders = waiting[np.arange(len(waiting)) - behind]
+        alike = _alike(sentences, rows["sentence"][waiting], rows["sentence"][leaders])
+        ranked_last["near-duplicates and repeated mentions"] += int(alike.sum()) - len(best)
+        waiting = waiting[~alike]
+    ranked_last[f"beyond an entity pair's best {SENTENCES_PER_PAIR}"] = len(waiting)
+
+    scores[~kept] = -1
+    order = np.argsort(-scores, kind="stable")[: kept.sum()]
+    return Ranking(order, scores[order], int((~is_original).sum()), ranked_last)
+
+
+def place_in_run(keys: NDArray[Any]) -> NDArray[np.int32]:
+    """For each key, how many equal keys stand directly before it."""
+    positions = np.arange(len(keys), dtype=np.int32)
+    starts = positions.copy()
+    starts[1:][keys[1:] == keys[:-1]] = 0
+    return positions - np.maximum.accumulate(starts)
+
+
+def _alike(sentences: Table, these: Indexes, those: Indexes) -> NDArray[np.bool_]:
+    """Whether the Jaccard similarity of the sketches marks a near-duplicate."""
+    shared, either = np.zeros((2, len(these)), dtype=np.uint16)
+    for words in sentences["sketch"].T:
+        this, that = words[these], words[those]
+        shared += np.bitwise_count(this & that)
+        either += np.bitwise_count(this | that)
+    return shared >= _NEAR_DUPLICATE * either

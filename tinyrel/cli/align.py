@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+Corpora = Annotated[
+    list[Path],
+    typer.Argument(metavar="CORPUS...", help="JSON Lines, text files, tables, .gz or folders."),
+]
+Dictionaries = Annotated[
+    list[str],
+    typer.Option(
+        "--dict",
+        metavar="[TYPE=]FILE",
+        help="A list of names of one type, or a table of names and types. Repeat for more.",
+    ),
+]
+SchemaFile = Annotated[
+    Path | None, typer.Option(help="Entity types and groups. [default: TinyRel-CM's]")
+]
+TextFields = Annotated[
+    list[str] | None,
+    typer.Option(help="The fields that hold a document's text, as in desc,cause. [default: text]"),
+]
+Workers = Annotated[int, typer.Option(min=1, help="Processes to use. The output is the same.")]
+
+
+@app.command()
+def align(
+    corpora: Corpora,
+    dictionaries: Dictionaries,
+    out: Annotated[Path, typer.Option(help="The candidates, as JSON Lines, best first.")],
+    schema: SchemaFile = None,
+    text_field: TextFields = None,
+    min_score: Annotated[
+        float, typer.Option(min=0, max=1, help="Drop candidates that score less.")
+    ] = 0,
+    limit: Annotated[int | None, typer.Option(min=1, help="Keep only this many.")] = None,
+    workers: Workers = 1,
+) -> None:
+    """Find sentences that name two entities, and rank them for annotation."""
+    from tinyrel.crawlers.align import align
+    from tinyrel.files import refuse_overwrite
+    from tinyrel.schema import load_schema
+
+    refuse_overwrite(out, [schema])
+    report = align(
+        *_sort_arguments(corpora, dictionaries),
+        out,
+        schema=load_schema(schema),
+        text_fields=_split(text_field),
+        min_score=min_score,
+        limit=limit,
+        workers=workers,
+    )
+    typer.echo(f"{report.summary()}\nWrote {out}")
+
+
+def _sort_arguments(corpora: list[Path], dictionaries: list[str]) -> tuple[list[Path], list[str]]:
+    """In `--dict a=A b=B`, the parser takes b=B for a corpus."""
+    typed = [path for path in corpora if "=" in str(path) and not path.exists()]
+    return [path for path in corpora if path not in typed], [*dictionaries, *map(str, typed)]
+
+
+def _split(fields: list[str] | None) -> list[str]:
+    return [field.strip() for given in fields or [] for field in given.split(",")]
