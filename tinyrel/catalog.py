@@ -11,6 +11,9 @@ from tinyrel.errors import input_error
 from tinyrel.files import read_json
 from tinyrel.schema import Schema, Settings, validation_causes
 
+SOURCE_OF = "Source of "
+"""Begins the heading of a fact that says where one split came from."""
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -46,9 +49,9 @@ _ENTRIES = (
             "About": "TinyRel-CM: relations between diseases, symptoms, foods and nutrients, in "
             "sentences from Chinese health sites. Every row is as published, faults included: "
             "`tinyrel check tinyrel_cm` lists them.",
-            "Credit": "Collected and labelled by Xiaoqing Geng and co-authors for *MICK: A "
-            "Meta-Learning Framework for Few-shot Relation Classification with Little Training "
-            "Data* (2020).",
+            "Credit": "Built by Xiaoqing Geng, Xiwen Chen and Kenny Q. Zhu, and labelled by their "
+            "annotators, for *MICK: A Meta-Learning Framework for Few-shot Relation Classification "
+            "with Little Training Data* (2020).",
             "Licence": _NO_LICENCE,
         },
     ),
@@ -136,7 +139,7 @@ def read_manifest(folder: Path) -> Manifest | None:
     except ValidationError as error:
         raise input_error(path, None, validation_causes(error)) from None
     for name in (*manifest.splits.values(), *manifest.files):
-        if Path(name).parts != ("data", Path(name).name) or not name.endswith(".jsonl"):
+        if Path(name).parts != ("data", Path(name).name) or not name.endswith((".jsonl", ".arrow")):
             raise input_error(path, None, f"{name!r} is not a data file of this folder")
     return manifest
 

@@ -29,7 +29,7 @@ class Pin:
         return f"{HOST}/{self.repository}/{self.commit}/{self.path}"
 
     def matches(self, content: bytes | bytearray) -> bool:
-        return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest() == self.blob_id
+        return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest() == self.blob_id
 
 
 def fetch(pin: Pin) -> Path:

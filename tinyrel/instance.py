@@ -42,7 +42,7 @@ class Instance:
 
     def __post_init__(self) -> None:
         spans = self.spans
-        if tuple(spans) not in {("head", "tail"), ("trigger",)}:
+        if len(spans) != (1 if self.trigger else 2):
             raise ValueError("an instance needs either a head and a tail, or a trigger")
         for role, span in spans.items():
             if not 0 <= span.start < span.end <= len(self.text):
@@ -64,6 +64,8 @@ class Instance:
     @property
     def spans(self) -> dict[str, Span]:
         """The mentions by role: head and tail, or trigger."""
+        if self.head and self.tail and not self.trigger:
+            return {"head": self.head, "tail": self.tail}
         marked = (self.head, self.tail, self.trigger)
         return {role: span for role, span in zip(SPAN_ROLES, marked, strict=True) if span}
 

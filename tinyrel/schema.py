@@ -84,8 +84,8 @@ class Group(Settings):
 class Quorum(Settings):
     """An item is decided when `agree` of at most `annotators` people vote alike."""
 
-    agree: int = Field(3, ge=1)
-    annotators: int = Field(5, ge=1)
+    agree: int = Field(default=3, ge=1)
+    annotators: int = Field(default=5, ge=1)
 
     @model_validator(mode="after")
     def _is_a_majority(self) -> Self:
@@ -154,7 +154,7 @@ class Schema(Settings):
             group = self.groups_by_name.get(instance.group)
         else:
             group = self.group_of_label(label or "") or self.group_of_types(head.type, tail.type)
-        if label is not None and not self.label(group and group.name, label):
+        if label is not None and not (group and self.label(group.name, label)):
             homes = [g.name for g in self.groups if self.label(g.name, label)]
             raise ValueError(
                 f"the label {label!r} needs its group, which is {' or '.join(homes)}"

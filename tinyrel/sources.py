@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tinyrel.catalog import NAMED, Entry, published_entry, read_manifest
+from tinyrel.catalog import NAMED, SOURCE_OF, Entry, published_entry, read_manifest
 from tinyrel.downloads import Pin, UnavailableError, fetch
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.formats import UniqueIds, read_with_places
+from tinyrel.formats import UniqueIds, brat, read_with_places
 from tinyrel.formats.records import Place
 from tinyrel.instance import Instance
 from tinyrel.progress import notice
@@ -36,6 +36,8 @@ class Source:
     facts: Mapping[str, str] = field(default_factory=dict)
     """Sections for the dataset's card, by heading."""
     license: str = "unknown"
+    files: tuple[Path, ...] = ()
+    """What was read, which an output must not overwrite."""
 
 
 def _parse(source: str | Path) -> tuple[str | Path, str | None]:
@@ -83,8 +85,11 @@ class Splits:
         shrunken = SHRUNKEN if base == "fewrel" else ()
         self._all = (*entry.splits, *shrunken)
         self.name = entry.name
-        self.names = (self._part,) if self._part in self._all else self._all
-        self.default = (self._part,) if self._part in self._all else entry.default
+        picked = tuple(name for name in self._all if name == self._part)
+        if self._part and not picked and len(entry.splits) > 1:
+            raise self._unknown_part()
+        self.names = picked or self._all
+        self.default = picked or entry.default
 
     def load(self, split: str) -> Source:
         if split not in self._loaded:
@@ -94,8 +99,10 @@ class Splits:
             return source
         if members := [i for i in source.instances if i.group == self._part]:
             return replace(source, instances=members)
-        groups = dict.fromkeys(i.group for i in source.instances if i.group)
-        raise TinyrelError(
+        raise self._unknown_part(*dict.fromkeys(i.group for i in source.instances if i.group))
+
+    def _unknown_part(self, *groups: str) -> TinyrelError:
+        return TinyrelError(
             f"{self.name} has no split or group {self._part!r}; "
             f"it has {', '.join([*self._all, *groups])}"
         )
@@ -114,7 +121,7 @@ class Splits:
         if not loaded:
             raise next(iter(missing.values()))
         for name, cause in missing.items():
-            notice(f"Left out the split {name}: {cause}. A file of yours can stand in for it.")
+            notice(f"Left out the split {name}: {cause}")
         return loaded
 
     def _read(self, split: str) -> Source:
@@ -127,11 +134,11 @@ class Splits:
         origin = self._stand_ins.get(split) or entry.splits[split]
         facts = dict(entry.facts)
         if isinstance(origin, Pin):
-            facts[f"Source of {split}"] = f"<{origin.url}>"
+            facts[f"{SOURCE_OF}{split}"] = f"<{origin.url}>"
         elif split in self._stand_ins:
-            facts[f"Source of {split}"] = f"`{origin.name}` stands in for the published file."
+            facts[f"{SOURCE_OF}{split}"] = f"`{origin.name}` stands in for the published file."
         path = fetch(origin) if isinstance(origin, Pin) else origin
-        source = self._read_campaign(path) or _read_file(path)
+        source = _read_campaign(path, self._include_adjudicated) or _read_file(path)
         if not source.instances:
             causes = "".join(f"; {count} {note}" for note, count in source.notes.items())
             raise input_error(path, None, f"found no instances{causes}")
@@ -145,11 +152,9 @@ class Splits:
             splits=self._all,
             facts={**facts, **source.facts},
             license=entry.license,
+            files=(path, *brat.files_of(path)),
         )
         return _under_schema(source, path, entry.schema or source.schema)
-
-    def _read_campaign(self, path: Path) -> Source | None:
-        return None
 
 
 def _entry(base: str | Path) -> Entry:
@@ -163,6 +168,19 @@ def _entry(base: str | Path) -> Entry:
         return published_entry(base, manifest)
     name = base.resolve().name if base.is_dir() else Path(base.name.removesuffix(".gz")).stem
     return Entry(name, {"train": base})
+
+
+def _read_campaign(path: Path, include_adjudicated: bool) -> Source | None:
+    if not path.is_dir():
+        return None
+    from tinyrel.campaign.export import export_dataset, is_campaign
+
+    if not is_campaign(path):
+        return None
+    accepted = export_dataset(path, include_adjudicated)
+    if not accepted.instances:
+        raise input_error(path, None, "this campaign has no accepted instances yet")
+    return Source(path.name, accepted.instances, accepted.schema, facts=accepted.facts)
 
 
 def _read_file(path: Path) -> Source:
@@ -211,5 +229,6 @@ def load_source(
         return first
     ids = UniqueIds()
     instances = [ids.admit(instance) for part in (first, *others) for instance in part.instances]
+    read = tuple(file for part in (first, *others) for file in part.files)
     notes = sum((part.notes for part in others), first.notes)
-    return replace(first, instances=instances, notes=notes, places={})
+    return replace(first, instances=instances, notes=notes, places={}, files=read)

@@ -4,9 +4,9 @@ A relation that tinyrel wrote has a note with its id, its group and its sentence
 """
 
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -30,8 +30,19 @@ _INSTANCES_PER_FILE = 50
 @dataclass
 class _Entity:
     type: str
-    fragments: list[Range]
+    offsets: str
     name: str
+
+    @cached_property
+    def fragments(self) -> list[Range]:
+        pairs = (fragment.split() for fragment in self.offsets.split(";"))
+        return sorted((int(start), int(end)) for start, end in pairs)
+
+    def words_in(self, text: str, shift: int = 0) -> str:
+        return "".join(text[start + shift : end + shift] for start, end in self.fragments)
+
+    def is_in(self, text: str, shift: int = 0) -> bool:
+        return "".join(self.words_in(text, shift).split()) == "".join(self.name.split())
 
 
 def annotation_files(path: Path) -> list[Path]:
@@ -40,6 +51,10 @@ def annotation_files(path: Path) -> list[Path]:
         return sorted(file for file in path.rglob("*.ann") if not file.name.startswith("."))
     is_brat = path.suffix in (".ann", ".txt") and path.with_suffix(".ann").is_file()
     return [path.with_suffix(".ann")] if is_brat else []
+
+
+def files_of(path: Path) -> list[Path]:
+    return [file for ann in annotation_files(path) for file in (ann, ann.with_suffix(".txt"))]
 
 
 def read(path: Path) -> Iterator[tuple[Place, Found]]:
@@ -56,9 +71,7 @@ def _read_document(file: Path) -> Iterator[tuple[Place, Found]]:
     last = None
     for number, line in enumerate(re.split(r"\r\n?|\n", read_text(file)), start=1):
         if entity := _ENTITY.fullmatch(line):
-            offsets = [int(offset) for offset in re.split("[ ;]", entity[3])]
-            fragments = sorted(zip(offsets[::2], offsets[1::2], strict=True))
-            last = entities[entity[1]] = _Entity(entity[2], fragments, entity[4])
+            last = entities[entity[1]] = _Entity(entity[2], entity[3], entity[4])
         elif last and not _ANY_ANNOTATION.match(line):
             # A mention that holds a line break spills over into the next line.
             last.name += line
@@ -67,16 +80,17 @@ def _read_document(file: Path) -> Iterator[tuple[Place, Found]]:
         elif line.strip():
             others.append((number, line))
             last = None
-    document = Document(_as_annotated(read_text(file.with_suffix(".txt")), entities.values()))
+    linked = {key for _, line in others if line[0] == "R" for key in re.findall(r"T\w+", line)}
+    used = [entities[key] for key in linked & entities.keys()]
+    document = Document(_as_annotated(read_text(file.with_suffix(".txt")), used))
     return parse_rows(file, others, partial(_parse, document, entities, ours))
 
 
-def _as_annotated(text: str, entities: Iterable[_Entity]) -> str:
+def _as_annotated(text: str, entities: Collection[_Entity]) -> str:
     """The text with the line ends and BOM that the offsets assume: copying often changes them."""
     unix = text.replace("\r\n", "\n")
     versions = dict.fromkeys([text, unix, unix.replace("\n", "\r\n"), f" {text}"])
-    marks = [(entity.fragments[0][0], entity.name) for entity in entities]
-    return max(versions, key=lambda version: sum(version.startswith(n, at) for at, n in marks))
+    return max(versions, key=lambda version: sum(entity.is_in(version) for entity in entities))
 
 
 def _parse(
@@ -85,7 +99,7 @@ def _parse(
     if not _ANY_ANNOTATION.match(line) or line[0] == "T":
         raise ValueError("not a brat annotation, such as T1⇥TYPE start end⇥text")
     if line[0] in "E*":
-        yield "skipped: an event or a set of equivalent mentions, which is not a relation"
+        yield "skipped: events and sets of equivalent mentions are not relations"
     if line[0] != "R":
         return
     relation = _RELATION.fullmatch(line)
@@ -120,15 +134,14 @@ def _locate(text: str, entity: _Entity) -> Generator[str, None, Span | None]:
     def letters(words: str) -> str:
         return re.sub(r"[\W_]", "", words) or words.strip()
 
-    def at(shift: int) -> str:
-        return "".join(text[start + shift : end + shift] for start, end in entity.fragments)
-
     start, end = entity.fragments[0][0], entity.fragments[-1][1]
-    shifts = [0] if letters(at(0)) == letters(entity.name) and end <= len(text) else []
+    shifts = (
+        [0] if letters(entity.words_in(text)) == letters(entity.name) and end <= len(text) else []
+    )
     if not shifts:
         near = range(-min(_MAX_DRIFT, start), min(_MAX_DRIFT, len(text) - end) + 1)
-        shifts = [n for n in near if "".join(at(n).split()) == "".join(entity.name.split())]
-    if len(shifts) != 1 or not at(shifts[0]).strip():
+        shifts = [n for n in near if entity.is_in(text, n)]
+    if len(shifts) != 1 or not entity.words_in(text, shifts[0]).strip():
         yield "skipped: a mention differs from the text at its offsets"
         return None
     if shift := shifts[0]:

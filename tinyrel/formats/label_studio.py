@@ -49,7 +49,9 @@ def _votes(task: Record) -> Iterator[tuple[str, Instance] | str]:
         who = annotation["completed_by"]
         annotator = str(who.get("email") or who["id"] if isinstance(who, dict) else who)
         votes = [(annotator, instance) for instance in _relations(task, annotation)]
-        yield from votes or [_NO_RELATION]
+        yield from votes
+        if not votes:
+            yield _NO_RELATION
 
 
 def _is_our_candidate(prediction: object) -> bool:

@@ -34,7 +34,7 @@ def _parse(cells: list[str]) -> Iterator[Found]:
     names = [bare_name(entity) for entity in entities]
     text, places = unbracket(cells[3], names)
     group = default_schema().group_of_label(label)
-    types = (group.head, group.tail) if group else (None, None)
+    group_name, *types = (group.name, group.head, group.tail) if group else (None, None, None)
     spans = []
     for name, place, type in zip(names, places, types, strict=True):
         if place is None:
@@ -43,7 +43,7 @@ def _parse(cells: list[str]) -> Iterator[Found]:
     if names != entities:
         # They mark a few classes, so they must not reach a model.
         yield "tidied: took the brackets off the entity columns"
-    yield Instance(text=text, head=spans[0], tail=spans[1], label=label, group=group and group.name)
+    yield Instance(text=text, head=spans[0], tail=spans[1], label=label, group=group_name)
 
 
 def write(instances: Iterable[Instance], path: Path) -> None:

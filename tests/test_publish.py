@@ -1,0 +1,118 @@
+import json
+from dataclasses import replace
+
+import datasets
+import pytest
+
+import tinyrel
+from tinyrel.errors import TinyrelError
+from tinyrel.formats import write_instances
+from tinyrel.publish import publish
+from tinyrel.sources import load_source
+
+
+@pytest.fixture(autouse=True)
+def stock(tmp_path, monkeypatch):
+    """The stock loader, in a scratch folder, kept from reporting its use to the Hub."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "hub-cache")
+    return datasets.load_dataset
+
+
+def rows(dataset):
+    return {split: (part.features, part.to_list()) for split, part in dataset.items()}
+
+
+def labels(split):
+    return split.features["label"].int2str(list(split["label"]))
+
+
+def test_the_stock_loader_and_ours_agree(stock):
+    publish("sample")
+    for config in (None, "D-F"):
+        assert rows(stock("sample", config)) == rows(tinyrel.load_dataset("sample", config))
+    group = stock("sample", "D-F")
+    assert labels(group["test"]) == [i.label for i in load_source("sample:D-F").instances]
+    assert len(group["train"]) == 108 and "D-F" not in group["train"]["group"]
+    assert next(iter(stock("sample", streaming=True)["train"])) == stock("sample")["train"][0]
+
+
+def test_a_published_folder_is_a_source(tmp_path):
+    folder = publish("sample", "copy")
+    original, copy = load_source("sample"), load_source(folder)
+    assert (copy.instances, copy.schema) == (original.instances, original.schema)
+    assert len(load_source("copy:F-U").instances) == 24
+    card = (folder / "README.md").read_text("utf-8")
+    assert "model-labelled" in card and "| D-F | test | 72 | 6 |" in card
+
+
+def test_publishing_again_serves_the_new_rows_and_keeps_the_owner_s_edits(stock, tmp_path):
+    instances = load_source("sample").instances
+    write_instances(instances, tmp_path / "mine.jsonl")
+    card = publish("mine.jsonl", license="cc0-1.0") / "README.md"
+    assert len(stock("mine")["train"]) == 180
+    card.write_text(card.read_text("utf-8") + "## Thanks\n", "utf-8")
+    write_instances(instances[:20], tmp_path / "mine.jsonl")
+    publish("mine.jsonl")
+    assert len(stock("mine")["train"]) == 20
+    assert len(list(tmp_path.glob("mine/data/*"))) == 1
+    assert card.read_text("utf-8").endswith("## Thanks\n")
+    assert "license: cc0-1.0" in card.read_text("utf-8")
+
+
+@pytest.mark.parametrize("tail", ["Rome", "1990-05-01"])
+def test_awkward_values_stay_as_they_are(stock, tmp_path, tail):
+    names = ["NA", "1", "0", "no", "a: b|<c>"]
+    lines = [f"00{n},Ann {tail},Ann,{tail},{name},g/{n % 2}" for n, name in enumerate(names)]
+    (tmp_path / "odd.csv").write_text("\n".join(["id,text,head,tail,label,group", *lines]))
+    publish("odd.csv")
+    train = stock("odd")["train"]
+    assert (labels(train), train[0]["id"], train[0]["tail"]["text"]) == (names, "000", tail)
+    assert rows(stock("odd", "g_1")) == rows(tinyrel.load_dataset("./odd", "g_1"))
+
+
+def test_simple_further_fields_become_columns(stock, tmp_path, capsys):
+    first, second = load_source("sample").instances[:2]
+    extra = {"url": "https://example.org", "score": 0.5, "votes": [1]}
+    write_instances([first, replace(second, extra=extra)], tmp_path / "more.jsonl")
+    publish("more.jsonl")
+    assert list(stock("more")["train"]["score"]) == [None, 0.5]
+    assert "Left out the fields votes" in capsys.readouterr().err
+
+
+def test_other_folders_and_newer_versions_are_refused(tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    with pytest.raises(TinyrelError, match="new or empty folder"):
+        publish("sample", tmp_path)
+    folder = publish("sample", "copy")
+    with pytest.raises(TinyrelError, match="overwrite the input"):
+        publish(folder, folder)
+    manifest = json.loads((folder / "tinyrel.json").read_text("utf-8"))
+    for change, message in (({"version": 2}, "newer"), ({"files": ["../README.md"]}, "not a data")):
+        (folder / "tinyrel.json").write_text(json.dumps(manifest | change))
+        with pytest.raises(TinyrelError, match=message):
+            publish("sample", folder)
+
+
+def test_an_unknown_config_lists_the_known_ones():
+    with pytest.raises(TinyrelError, match="default, D-D"):
+        tinyrel.load_dataset("sample", "D-X")
+
+
+def test_tinyrel_cm_by_its_name(mirror, stock):
+    publish("tinyrel_cm")
+    assert stock("tinyrel_cm").num_rows == {"train": 1357}
+    assert tinyrel.load_dataset("tinyrel_cm", "D-D").num_rows == {"train": 1107, "test": 250}
+
+
+def test_fewrel_with_a_stand_in(real_data, stock, tmp_path):
+    files = {"train_wiki": real_data("relations/fewrel_train_subset.json")}
+    assert len(tinyrel.load_dataset("fewrel", split="val_pubmed")) == 1000
+    card = (publish("fewrel", files=files) / "README.md").read_text("utf-8")
+    assert "`fewrel_train_subset.json` stands in" in card
+    small = stock("fewrel", "train_0.22")
+    assert small.num_rows == {"train": 100, "validation": 11_200}
+    ours = tinyrel.load_dataset("fewrel", "train_0.22", split="train", files=files)
+    assert labels(ours) == labels(small["train"])
+    assert len(load_source("./fewrel:val_nyt").instances) == 2500
