@@ -1,0 +1,1 @@
+"""Encoders: from instances to vectors."""

@@ -1,0 +1,105 @@
+"""Frozen token vectors for the CNN, LSTM and Transformer encoders."""
+
+import gzip
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from io import BufferedIOBase
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from tinyrel.errors import input_error
+from tinyrel.files import read_json
+from tinyrel.models.encoders.hub import load_pretrained, splitter
+from tinyrel.models.encoders.tokens import split_words
+
+WIDTH = 100
+# GloVe's spread, which the papers' learning rates assume.
+SPREAD = 0.5
+_HASHED_ROWS = 20_000
+_FILE_SUFFIXES = {".txt", ".vec", ".bin", ".gz", ".json"}
+
+Row = tuple[str, NDArray[np.float32]]
+
+
+@dataclass(frozen=True)
+class Vectors:
+    table: Tensor  # [vocabulary, width]
+    split: Callable[[str], list[int]]
+    unknown: int
+
+
+@cache
+def load_vectors(name: str) -> Vectors:
+    """`random`, a GloVe or word2vec file, or a pretrained model whose input embeddings serve."""
+    path = Path(name)
+    if name == "random":
+        return _with_hashed_rows({}, torch.empty(0, WIDTH))
+    if path.is_file() or (path.suffix in _FILE_SUFFIXES and not path.is_dir()):
+        return _from_file(path)
+    tokenizer, model = load_pretrained(name)
+    embeddings = model.get_input_embeddings().weight.detach()
+    centred = embeddings - embeddings.mean(0)
+    table = centred @ torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -WIDTH:]
+    return Vectors(table * SPREAD / table.std(), splitter(tokenizer), tokenizer.unk_token_id)
+
+
+def _with_hashed_rows(known: dict[str, int], table: Tensor) -> Vectors:
+    """Words without a vector get a fixed random one, so that they still differ from each other."""
+    spread = table.std() if known else SPREAD
+    noise = torch.randn(_HASHED_ROWS, table.shape[1], generator=torch.Generator().manual_seed(0))
+
+    def split(text: str) -> list[int]:
+        return [
+            known.get(word, len(table) + zlib.crc32(word.encode()) % _HASHED_ROWS)
+            for word in split_words(text)
+        ]
+
+    return Vectors(torch.cat([table, noise * spread]), split, unknown=len(table))
+
+
+def _from_file(path: Path) -> Vectors:
+    rows: dict[str, NDArray[np.float32]] = {}
+    try:
+        for word, vector in _read_rows(path):
+            # Files list frequent words first, so the commonest spelling wins.
+            rows.setdefault(word.lower(), vector)
+        table = torch.from_numpy(np.stack(list(rows.values())))
+    except (ValueError, AttributeError) as error:
+        place = f"after {len(rows)} words"
+        raise input_error(path, place, f"not GloVe or word2vec vectors ({error})") from None
+    return _with_hashed_rows({word: index for index, word in enumerate(rows)}, table)
+
+
+def _read_rows(path: Path) -> Iterator[Row]:
+    if path.suffix == ".json":
+        yield from ((word, np.array(row, np.float32)) for word, row in read_json(path).items())
+        return
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        first = file.readline().split()
+        if len(first) == 2:  # word2vec's header: the number of words, and their width
+            count, width = map(int, first)
+        else:
+            count, width = 0, len(first) - 1
+            file.seek(0)
+        if ".bin" in path.suffixes:
+            yield from (_binary_row(file, width) for _ in range(count))
+        else:
+            yield from (_text_row(line, width) for line in file if line.strip())
+
+
+def _text_row(line: bytes, width: int) -> Row:
+    word, *numbers = line.rsplit(maxsplit=width)
+    if len(numbers) != width:
+        raise ValueError(f"expected a word and {width} numbers")
+    return word.decode("utf-8-sig", "replace"), np.array(numbers, np.float32)
+
+
+def _binary_row(file: BufferedIOBase, width: int) -> Row:
+    word = b"".join(iter(lambda: file.read(1).strip(b" "), b""))
+    return word.strip().decode(errors="replace"), np.frombuffer(file.read(4 * width), "<f4", width)

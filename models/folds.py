@@ -1,0 +1,68 @@
+"""What is tested, and what may be trained on for that test."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tinyrel.episodes import Protocol, members_by_label, seeded_rng
+from tinyrel.instance import Instance
+from tinyrel.sources import Source
+
+_FEWEST_TRAINING_CLASSES = 2
+
+
+@dataclass(frozen=True)
+class Fold:
+    name: str
+    test: list[Instance]
+    training: list[Source]
+    """The original data, then the enrichment sources, with nothing of the test in them."""
+    left_out: Counter[str]
+
+
+def by_group(source: Source) -> dict[str | None, list[Instance]]:
+    """A source's instances by group, in the schema's order."""
+    order = source.schema.groups_by_name if source.schema else ()
+    groups: dict[str | None, list[Instance]] = {name: [] for name in order}
+    for instance in source.instances:
+        groups.setdefault(instance.group, []).append(instance)
+    return {name: instances for name, instances in groups.items() if instances}
+
+
+def split_by_class(instances: list[Instance], ways: int, size: int, seed: int) -> list[Instance]:
+    """The test part of a flat source: a third of the classes, and `ways` of them at least.
+
+    Only classes of `size` instances can be chosen. If too few would be left, all are tested.
+    """
+    members = members_by_label(instances)
+    large = [label for label, rows in members.items() if len(rows) >= size]
+    count = max(ways, len(large) // 3)
+    if len(large) - count < _FEWEST_TRAINING_CLASSES:
+        return instances
+    chosen = {large[index] for index in seeded_rng(seed, "split").permutation(len(large))[:count]}
+    return [instance for instance in instances if instance.label in chosen]
+
+
+def make_fold(
+    name: str, test: list[Instance], sources: Sequence[Source], protocol: Protocol
+) -> Fold:
+    """Take the test's classes and instances out of every source and, if strict, its sentences."""
+    group, labels = test[0].group, {instance.label for instance in test}
+    mentions = {_mentions(instance) for instance in test}
+    sentences = {instance.sentence for instance in test} if protocol == "strict" else set()
+    left_out: Counter[str] = Counter()
+
+    def may_train_on(instance: Instance) -> bool:
+        # Two groups may each have a label of one name, such as NA. Those are different classes.
+        if instance.label in labels and (instance.group in (group, None) or group is None):
+            return False
+        leaks = instance.sentence in sentences or _mentions(instance) in mentions
+        left_out["sharing a sentence with the test"] += leaks
+        return not leaks
+
+    training = [replace(s, instances=list(filter(may_train_on, s.instances))) for s in sources]
+    return Fold(name, test, training, +left_out)
+
+
+def _mentions(instance: Instance) -> tuple[str, frozenset[str]]:
+    return instance.sentence, frozenset(span.text for span in instance.spans.values())

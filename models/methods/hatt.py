@@ -1,0 +1,30 @@
+"""Proto-HATT: hybrid attention (Gao et al., 2019)."""
+
+from torch import Tensor, nn
+
+from tinyrel.models.encoders.base import Encoder
+from tinyrel.models.methods.proto_att import ProtoAtt
+
+
+class ProtoHATT(ProtoAtt):
+    """Adds per-feature distance weights, from convolutions down a class's K support vectors."""
+
+    fixed_shots = True
+
+    def __init__(self, encoder: Encoder, ways: int, shots: int) -> None:
+        super().__init__(encoder, ways, shots)
+        self.feature_attention = nn.Sequential(
+            nn.Conv1d(1, 32, shots, padding=shots // 2),
+            nn.ReLU(),
+            nn.Conv1d(32, 64, shots, padding=(shots - 1) // 2),
+            nn.ReLU(),
+            nn.Conv1d(64, 1, shots),
+            # A ReLU here can switch every feature off for good, leaving the model at chance.
+            nn.Softplus(),
+        )
+
+    def compare(self, support: Tensor, queries: Tensor) -> Tensor:
+        episodes, ways, shots, width = support.shape
+        weights = self.feature_attention(support.mT.reshape(-1, 1, shots))
+        differences = self.squared_differences(support, queries)
+        return -(differences * weights.view(episodes, 1, ways, width)).sum(-1)

@@ -1,0 +1,27 @@
+"""Prototypes weighted by attention: the instance-level half of Gao et al. (2019)."""
+
+import torch
+from torch import Tensor, nn
+
+from tinyrel.models.encoders.base import Encoder
+from tinyrel.models.methods.base import VectorMethod
+
+
+class ProtoAtt(VectorMethod):
+    """Each query builds its own prototypes, from the support instances most like it."""
+
+    episodes_at_once = 4
+
+    def __init__(self, encoder: Encoder, ways: int, shots: int) -> None:
+        super().__init__(encoder, ways, shots)
+        self.projection = nn.Linear(encoder.width, encoder.width)
+
+    def squared_differences(self, support: Tensor, queries: Tensor) -> Tensor:
+        """[B, M, N, D]: feature by feature, between each query and its prototypes."""
+        products = self.projection(support)[:, None] * self.projection(queries)[:, :, None, None]
+        attention = products.tanh().sum(-1).softmax(-1)
+        prototypes = torch.einsum("bmnk,bnkd->bmnd", attention, support)
+        return (queries[:, :, None] - prototypes).square()
+
+    def compare(self, support: Tensor, queries: Tensor) -> Tensor:
+        return -self.squared_differences(support, queries).sum(-1)

@@ -1,0 +1,58 @@
+"""A ridge classifier solved in closed form on each support set (Bertinetto et al., 2019)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from tinyrel.models.encoders.base import Encoder, Inputs
+from tinyrel.models.methods.base import Method, class_positions, lookup
+
+_GATHERED_FLOATS = 2**22
+
+
+class Ridge(Method):
+    """Training reaches the encoder, the penalty and the temperature through the solver."""
+
+    episodes_at_once = 500
+
+    def __init__(self, encoder: Encoder, ways: int, shots: int) -> None:
+        super().__init__(encoder, ways, shots)
+        self.log_penalty = nn.Parameter(torch.tensor(math.log(0.3)))
+        self.log_scale = nn.Parameter(torch.tensor(math.log(10.0)))
+
+    def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
+        rows = support.flatten(1)
+        kernel = _inner_products(encoded["vectors"], torch.cat([rows, queries], 1), rows)
+        among, across = kernel.split([rows.shape[1], queries.shape[1]], 1)
+        weights, offsets = self.solve(among, class_positions(support[0]))
+        return self.log_scale.exp() * (across @ weights + offsets)
+
+    def solve(self, kernel: Tensor, classes: Tensor) -> tuple[Tensor, Tensor]:
+        """Dual weights [B, S, N] and offsets [B, 1, N], from the support's kernel [B, S, S].
+
+        Each class counts the same, however many examples it has.
+        """
+        targets = nn.functional.one_hot(classes).to(kernel.dtype)
+        shares = (1 / targets.sum(0))[classes][None] / targets.shape[1]  # [1, S], summing to 1
+        means = shares @ kernel
+        centred = kernel - means - means.mT + means @ shares.T
+        # The penalty follows the support's spread, so that no encoder's scale matters.
+        spread = centred.diagonal(dim1=1, dim2=2) @ shares.T + 1e-6
+        penalty = self.log_penalty.exp() * spread / (shares * len(classes))
+        prior = 1 / targets.shape[1]
+        factor = torch.linalg.cholesky(centred + penalty.diag_embed())
+        weights = torch.cholesky_solve(targets - prior, factor)
+        return weights, prior - means @ weights
+
+
+def _inner_products(vectors: Tensor, left: Tensor, right: Tensor) -> Tensor:
+    """[B, L, R] for rows [B, L] and [B, R]. Episodes from a small pool share one Gram matrix."""
+    distinct, places = torch.cat([left, right], 1).unique(return_inverse=True)
+    if len(distinct) ** 2 <= 2 * left.numel() * right.shape[1]:
+        pool = vectors if len(distinct) == len(vectors) else lookup(vectors, distinct)
+        rows, columns = places.split([left.shape[1], right.shape[1]], 1)
+        return lookup((pool @ pool.T).flatten(), rows[..., None] * len(pool) + columns[:, None])
+    size = max(1, _GATHERED_FLOATS // (left.shape[1] * vectors.shape[1]))
+    parts = zip(left.split(size), right.split(size), strict=True)
+    return torch.cat([lookup(vectors, some) @ lookup(vectors, others).mT for some, others in parts])

@@ -1,0 +1,106 @@
+"""Results as tables, for the terminal and the report alike."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from math import hypot
+from statistics import fmean
+
+from tinyrel.models.published import Figures, published_rows, variant_name
+from tinyrel.models.results import Cell, Results
+
+Setting = tuple[str, int, int]
+"""A cell's group, ways and shots."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """From 0 to 1. A published figure has no interval."""
+
+    value: float
+    ci95: float | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: list[str]
+    rows: dict[str, list[Score | None]]
+    signed: bool = False
+    """The scores are differences between systems."""
+
+    def text(self, score: Score | None) -> str:
+        return "" if score is None else f"{100 * score.value:{'+' * self.signed}.1f}"
+
+
+def setting(cell: Cell) -> Setting:
+    return cell.group, cell.ways, cell.shots
+
+
+def make_tables(
+    rows: Mapping[str, Mapping[Setting, Score]], *, signed: bool = False
+) -> list[Table]:
+    """With several groups, a table for each K with a column a group. With one, a single table."""
+    settings = list(dict.fromkeys(key for scores in rows.values() for key in scores))
+
+    def table(title: str, keys: list[Setting], name: Callable[[Setting], str], mean: bool) -> Table:
+        scores = {row: [found.get(key) for key in keys] for row, found in rows.items()}
+        scores = {row: line + [_mean(line)] * mean for row, line in scores.items() if any(line)}
+        return Table(title, [*map(name, keys), *["Mean"] * mean], scores, signed)
+
+    if len({group for group, _, _ in settings}) == 1:
+        return [table(settings[0][0], settings, lambda key: f"{key[1]}-way {key[2]}-shot", False)]
+    return [
+        table(f"{k}-shot", [s for s in settings if s[2] == k], lambda s: f"{s[0]} {s[1]}-way", True)
+        for k in sorted({shots for _, _, shots in settings})
+    ]
+
+
+def _mean(line: Sequence[Score | None]) -> Score | None:
+    scores = [score for score in line if score]
+    if len(scores) < len(line):
+        return None
+    widths = [score.ci95 for score in scores if score.ci95 is not None]
+    return Score(fmean(s.value for s in scores), hypot(*widths) / len(widths) if widths else None)
+
+
+def published_scores(results: Results, figures: Figures) -> dict[Setting, Score]:
+    """The paper's figures for those cells that test what the paper tested."""
+    if (results.config["test"] or results.config["source"]) != "tinyrel_cm":
+        return {}
+    return {
+        setting(cell): Score(figures[cell.group, cell.shots])
+        for cell in results.cells
+        if (cell.group, cell.shots) in figures and cell.ways == len(cell.labels)
+    }
+
+
+def published_key(results: Results) -> tuple[str, str]:
+    config = results.config
+    classifier, enriched = config["support_classifier"], bool(config["enrich"])
+    return config["method"], variant_name(support_classifier=classifier, enriched=enriched)
+
+
+def benchmark_tables(results: Results) -> list[Table]:
+    ours = {setting(cell): Score(cell.accuracy, cell.ci95) for cell in results.cells}
+    papers = published_rows(*published_key(results))
+    rows = {name: published_scores(results, figures) for name, figures in papers.items()}
+    return make_tables({results.config["system"]: ours} | rows)
+
+
+def conditions(results: Results) -> str:
+    """What a reader needs beside the figures."""
+    config = results.config
+    words = (
+        f"Accuracy (%) on {config['test'] or config['source']}, {config['protocol']} protocol, "
+        f"{config['episodes']:,} episodes a cell, seed {config['seed']}. "
+        "Intervals (95%) cover the draw of episodes alone."
+    )
+    if config["train"]:
+        words += f" Trained on {config['train']}."
+    if not any(training.steps for training in results.training):
+        words += " Nothing was trained."
+    if config["source"] == "sample" and not config["test"]:
+        words += " The sample is model-written and model-labelled, and is not medical advice."
+    if config["protocol"] == "strict" and len(benchmark_tables(results)[0].rows) > 1:
+        words += " The paper's figures use its own, easier sampling: compare with --protocol paper."
+    return words
