@@ -1,5 +1,6 @@
-"""Running one function over a stream of chunks, here or on any executor."""
+"""Running work beside the main thread: on any executor, or in the background."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
@@ -35,3 +36,17 @@ def map_in_order(
                 yield from map_in_order(function, chunks, workers, pool)
         except BrokenProcessPool:
             raise TinyrelError("a worker was killed, perhaps for memory; use fewer") from None
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """Unlike a pool's thread, this one does not hold up the program's exit if it is stuck."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

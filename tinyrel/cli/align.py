@@ -47,10 +47,10 @@ def align(
 
     refuse_overwrite(out, [schema])
     report = align(
-        *_sort_arguments(corpora, dictionaries),
+        *sort_arguments(corpora, dictionaries),
         out,
         schema=load_schema(schema),
-        text_fields=_split(text_field),
+        text_fields=split_fields(text_field),
         min_score=min_score,
         limit=limit,
         workers=workers,
@@ -58,11 +58,11 @@ def align(
     typer.echo(f"{report.summary()}\nWrote {out}")
 
 
-def _sort_arguments(corpora: list[Path], dictionaries: list[str]) -> tuple[list[Path], list[str]]:
+def sort_arguments(corpora: list[Path], dictionaries: list[str]) -> tuple[list[Path], list[str]]:
     """In `--dict a=A b=B`, the parser takes b=B for a corpus."""
     typed = [path for path in corpora if "=" in str(path) and not path.exists()]
     return [path for path in corpora if path not in typed], [*dictionaries, *map(str, typed)]
 
 
-def _split(fields: list[str] | None) -> list[str]:
+def split_fields(fields: list[str] | None) -> list[str]:
     return [field.strip() for given in fields or [] for field in given.split(",")]

@@ -1,0 +1,124 @@
+"""Terms that the dictionaries lack, found in lists beside terms that they have."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from tinyrel.crawlers.corpus import Corpus
+from tinyrel.crawlers.dictionary import DictionaryFile, Endings, load_dictionary
+from tinyrel.crawlers.enumerations import Item, Names, enumerations
+from tinyrel.crawlers.folding import fold
+from tinyrel.crawlers.sentences import split_sentences
+from tinyrel.errors import input_error
+from tinyrel.files import refuse_overwrite
+from tinyrel.progress import progress_bar
+from tinyrel.schema import Schema, default_schema
+from tinyrel.tables import write_table
+
+_NEIGHBOURS = 3
+_LISTS_REMEMBERED = 30
+_EXAMPLES = 2
+_SEPARATED = re.compile(r"[、,，].*[、,，和及或]|、| and | or ")
+
+
+class Proposal(NamedTuple):
+    name: str
+    type: str
+    score: float
+    lists: int
+    """In how many different lists it stands beside a known name, up to 30."""
+    beside: str
+    examples: tuple[str, ...]
+
+
+@dataclass
+class _Evidence:
+    spelling: str
+    contexts: set[int] = field(default_factory=set)
+    weight: float = 0
+    votes: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    neighbours: Counter[str] = field(default_factory=Counter)
+    examples: list[str] = field(default_factory=list)
+
+
+def propose(
+    corpora: Iterable[Path | str],
+    dictionaries: Iterable[Path | str],
+    out: Path | str,
+    *,
+    schema: Schema | None = None,
+    text_fields: Sequence[str] = (),
+    limit: int = 1000,
+) -> list[Proposal]:
+    """Write the best proposals to a CSV, TSV or xlsx table, which is itself a dictionary."""
+    out, corpus = Path(out), Corpus(corpora, text_fields)
+    files = [DictionaryFile.parse(given) for given in dictionaries]
+    refuse_overwrite(out, [*corpus.paths, *(file.path for file in files)])
+    if out.exists():
+        raise input_error(out, None, "this may hold your edits; delete it or choose another name")
+    if out.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise input_error(out, None, "proposals are a table; name a .xlsx, .csv or .tsv file")
+    dictionary = load_dictionary(files, schema or default_schema(), Counter())
+    known = dict(zip(dictionary.names, dictionary.types, strict=True))
+
+    found: dict[str, _Evidence] = {}
+    with progress_bar("Reading lists", None):
+        for sentence, folded in _sentences(corpus):
+            for items in enumerations(folded, known):
+                _gather(sentence, items, known, found)
+
+    endings = Endings(dictionary)
+    proposals = [_judge(name, evidence, endings) for name, evidence in found.items()]
+    proposals = sorted(proposals, key=lambda proposal: -proposal.score)[:limit]
+    columns = [*Proposal._fields[:-1], *(f"example {n + 1}" for n in range(_EXAMPLES))]
+    write_table(out, columns, ([*p[:-1], *(*p.examples, "")[:_EXAMPLES]] for p in proposals))
+    return proposals
+
+
+def _sentences(corpus: Corpus) -> Iterator[tuple[str, str]]:
+    for chunk in corpus.chunks():
+        for document in chunk:
+            texts = list(filter(_SEPARATED.search, split_sentences(document.text)))
+            yield from zip(texts, fold("\n".join(texts)).split("\n"), strict=False)
+
+
+def _gather(sentence: str, items: list[Item], known: Names, found: dict[str, _Evidence]) -> None:
+    """Each unknown item gets a vote from each known name near it in the list."""
+    for place, item in enumerate(items):
+        if item.name in known or not item.certainty:
+            continue
+        near = items[max(place - _NEIGHBOURS, 0) : place] + items[place + 1 :][:_NEIGHBOURS]
+        voters = [other.name for other in near if other.name in known]
+        if not voters:
+            continue
+        if item.name not in found:
+            found[item.name] = _Evidence(sentence[item.start : item.start + len(item.name)])
+        evidence = found[item.name]
+        # A list that is copied from page to page is evidence only once.
+        context = hash(tuple(other.name for other in near))
+        if context in evidence.contexts or len(evidence.contexts) >= _LISTS_REMEMBERED:
+            continue
+        evidence.contexts.add(context)
+        evidence.weight += item.certainty
+        evidence.neighbours.update(voters)
+        for voter in voters:
+            for kind in known[voter]:
+                evidence.votes[kind] += item.certainty / len(known[voter]) / (len(near) + 1)
+        if len(evidence.examples) < _EXAMPLES:
+            evidence.examples.append(sentence)
+
+
+def _judge(name: str, evidence: _Evidence, endings: Endings) -> Proposal:
+    """The lists' votes for a type, weighed by how well the name's ending fits that type."""
+    scores = {
+        kind: (votes / (evidence.weight + 1) * votes / (votes + 0.5)) ** 0.5
+        * (0.25 + 0.75 * endings.fit(name, kind))
+        for kind, votes in evidence.votes.items()
+    }
+    kind = max(scores, key=scores.__getitem__)
+    beside = " | ".join(neighbour for neighbour, _ in evidence.neighbours.most_common(4))
+    score, lists = round(scores[kind], 3), len(evidence.contexts)
+    return Proposal(evidence.spelling, kind, score, lists, beside, tuple(evidence.examples))
