@@ -1,6 +1,7 @@
 import random
 import time
 from collections import Counter
+from dataclasses import replace
 from itertools import groupby
 
 import pytest
@@ -86,6 +87,11 @@ def test_groups_take_turns_in_runs_and_a_sorted_source_is_shuffled(start):
     items = deal(campaign, find_person(campaign, "a"), size=80)
     assert [len(list(run)) for _, run in groupby(item.group.name for item in items)] == [20] * 4
     assert [item.number for item in items[:20]] != sorted(item.number for item in items[:20])
+
+
+def test_the_aligners_best_candidates_come_first(start):
+    campaign = start([replace(c, extra={"score": n / 50}) for n, c in enumerate(candidates(50))])
+    assert hand(campaign, "a")[:3] == ["c49", "c48", "c47"]
 
 
 def test_a_skip_is_not_a_vote_and_undo_returns_the_item(start):

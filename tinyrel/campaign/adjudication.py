@@ -32,6 +32,15 @@ def disputes(campaign: Campaign) -> list[int]:
     return [number for (number,) in unresolved + sorted(campaign.rows(_STALLED))]
 
 
+def rulings(campaign: Campaign) -> list[tuple[int, Answer]]:
+    """The items that stand as the lead settled them, newest first."""
+    rows = campaign.rows(
+        "SELECT item, rulings.label, rulings.spans FROM rulings JOIN items ON items.id = item "
+        "WHERE state = 'adjudicated' ORDER BY rulings.id DESC"
+    )
+    return [(number, Answer(label, spans)) for number, label, spans in rows]
+
+
 def responses_to(campaign: Campaign, number: int) -> list[Response]:
     rows = campaign.rows(
         "SELECT name, label, spans, note FROM responses JOIN people ON people.id = person "
@@ -69,6 +78,7 @@ def settle(
 
 def unsettle(campaign: Campaign, lead: Person, number: int) -> None:
     """Withdraw a ruling."""
+    campaign.item(number)
     with campaign.writing():
         _rule(campaign, lead, number, None)
 
@@ -78,7 +88,7 @@ def _rule(campaign: Campaign, lead: Person, number: int, answer: Answer | None) 
         raise TinyrelError("only the lead can settle items")
     campaign.rows("DELETE FROM rulings WHERE item = ?", number)
     if answer:
-        campaign.rows("INSERT INTO rulings VALUES (?, ?, ?)", number, *answer)
+        campaign.rows("INSERT INTO rulings VALUES (NULL, ?, ?, ?)", number, *answer)
     detail = " | ".join(filter(None, answer or ()))
     campaign.log("settle" if answer else "withdraw ruling", lead.id, number, detail)
     recount(campaign, number)

@@ -43,28 +43,27 @@ def add_candidates(campaign: Campaign, instances: Iterable[Instance], *, gold: b
     A candidate's label is dropped. With `gold`, it is the right answer of a check that is mixed
     into everyone's work and is never part of the dataset.
     """
-    schema, rows = campaign.schema, {}
+    given: dict[str, tuple[Instance, str | None]] = {}
     for instance in instances:
-        group, candidate = _placed(instance, schema)
+        group, candidate = _placed(instance, campaign.schema)
         if gold and instance.label is None:
             raise TinyrelError(f"{_describe(instance)} has no label, which a gold check needs")
-        label = answer_for(candidate, group, instance.label or "").label if gold else None
-        if candidate.id in rows:
+        if candidate.id in given:
             raise TinyrelError(f"the id {candidate.id!r} is used twice")
-        rows[candidate.id] = (group.name, label, orjson.dumps(candidate.to_dict()))
-    state, needed = ("gold", 0) if gold else ("open", schema.quorum.agree)
+        label = answer_for(candidate, group, instance.label or "").label if gold else None
+        given[candidate.id] = (candidate, label)
+    state, needed = ("gold", 0) if gold else ("open", campaign.schema.quorum.agree)
     with campaign.writing():
-        new = [(key, *row) for key, row in rows.items() if _is_new(campaign, key, row[2], gold)]
-        present = campaign.value("SELECT count(*) FROM items")
-        rng = seeded_rng(present, "campaign")
-        ranks = starting_ranks([row[1] for row in new], rng)
-        drawn = rng.permutation(len(new)) < round(len(new) * campaign.settings.full_share)
+        new = [candidate for candidate, _ in given.values() if _is_new(campaign, candidate, gold)]
+        rng = seeded_rng(campaign.value("SELECT count(*) FROM items"), "campaign")
+        ranks = starting_ranks(new, rng)
+        share = 0 if gold else campaign.settings.full_share
+        drawn = rng.permutation(len(new)) < round(len(new) * share)
         campaign.sql.executemany(
-            "INSERT INTO items (key, grp, label, record, rank, sampled, state, needed, spans) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, '')",
+            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, '', ?)",
             (
-                (*row, rank, sampled and not gold, state, needed)
-                for row, rank, sampled in zip(new, ranks, drawn.tolist(), strict=True)
+                (c.id, c.group, rank, sampled, state, needed, given[c.id][1], _record(c))
+                for c, rank, sampled in zip(new, ranks, drawn.tolist(), strict=True)
             ),
         )
         if new:
@@ -72,17 +71,22 @@ def add_candidates(campaign: Campaign, instances: Iterable[Instance], *, gold: b
     return len(new)
 
 
-def _is_new(campaign: Campaign, key: str, record: bytes, gold: bool) -> bool:
-    for state, kept in campaign.rows("SELECT state, record FROM items WHERE key = ?", key):
-        old, new = (campaign.item_from(0, found).candidate for found in (kept, record))
-        if (old.text, offsets_of(old)) != (new.text, offsets_of(new)):
-            raise TinyrelError(
-                f"the id {key!r} already belongs to another candidate; give new ones new ids"
-            )
-        if gold and state != "gold":
-            raise TinyrelError(f"{_describe(new)} is a candidate, so it cannot be a gold check")
-        return False
-    return True
+def _record(candidate: Instance) -> bytes:
+    return orjson.dumps(candidate.to_dict())
+
+
+def _is_new(campaign: Campaign, candidate: Instance, gold: bool) -> bool:
+    number = campaign.value("SELECT id FROM items WHERE key = ?", candidate.id)
+    if number is None:
+        return True
+    kept = campaign.item(number).candidate
+    if (kept.text, offsets_of(kept)) != (candidate.text, offsets_of(candidate)):
+        raise TinyrelError(
+            f"the id {kept.id!r} already belongs to another candidate; give new ones new ids"
+        )
+    if gold and not campaign.is_gold(number):
+        raise TinyrelError(f"{_describe(kept)} is being labelled, so it cannot be a gold check")
+    return False
 
 
 def _placed(instance: Instance, schema: Schema) -> tuple[Group, Instance]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from tinyrel.campaign import queue, votes
+from tinyrel.campaign import adjudication, queue, votes
 from tinyrel.campaign.consensus import Answer, Offsets
 from tinyrel.campaign.people import Person, mark_briefed
 from tinyrel.campaign.store import Campaign, Item
@@ -19,6 +19,7 @@ from tinyrel.instance import Instance
 from tinyrel.schema import validation_causes
 
 RECENT = 10
+_DISPUTES_AT_ONCE = 100
 
 Json = dict[str, Any]
 
@@ -56,13 +57,18 @@ def sync(store: Campaign | Study, person: Person, events: Sequence[Envelope]) ->
                     refused.append(validation_causes(error))
                 except TinyrelError as error:
                     refused.append(str(error))
-        work = _study_work(store, person) if isinstance(store, Study) else _work(store, person)
+        if isinstance(store, Study):
+            work = _study_work(store, person)
+        else:
+            work = _lead_work(store) if person.lead else _annotator_work(store, person)
     return work | {"refused": refused}
 
 
 def briefing(store: Campaign | Study, person: Person) -> Json:
     """What a page needs once: who this is, and for a campaign its labels and guide."""
     common = {
+        "kind": store.KIND,
+        "lead": person.lead,
         "name": person.name,
         "title": store.meta("name"),
         "briefed": person.briefed,
@@ -74,7 +80,11 @@ def briefing(store: Campaign | Study, person: Person) -> Json:
     schema, guide = store.schema, store.guide
     return common | {
         "types": {name: wording.model_dump() for name, wording in schema.types.items()},
-        "groups": {group.name: group.model_dump() for group in schema.groups},
+        "groups": {
+            group.name: group.model_dump()
+            | {"directed": [label.name for label in group.labels if label.directed]}
+            for group in schema.groups
+        },
         "guidelines": guide.guidelines.model_dump(),
         "practice": [
             _sentence(exercise.candidate)
@@ -86,56 +96,65 @@ def briefing(store: Campaign | Study, person: Person) -> Json:
 
 
 def _apply(store: Campaign | Study, person: Person, event: Event) -> None:
-    if event.kind == "briefed":
-        mark_briefed(store, person)
-    elif isinstance(store, Study):
-        if event.kind == "undo":
-            store.retract(person, event.item)
-        elif event.kind == "vote" and event.label.isdecimal() and len(event.label) < 3:
-            store.answer(person, event.item, int(event.label) - 1, event.seconds)
-        else:
+    match store, event.kind:
+        case _, "briefed":
+            mark_briefed(store, person)
+        case Study() as study, "undo":
+            study.retract(person, event.item)
+        case Study() as study, "vote" if event.label.isdecimal() and len(event.label) < 3:
+            study.answer(person, event.item, int(event.label) - 1, event.seconds)
+        case Campaign() as campaign, "undo" if person.lead:
+            adjudication.unsettle(campaign, person, event.item)
+        case Campaign() as campaign, "vote" if person.lead:
+            adjudication.settle(campaign, person, event.item, event.label, event.offsets)
+        case Campaign() as campaign, "undo":
+            votes.retract(campaign, person, event.item)
+        case Campaign() as campaign, "revisit":
+            for number in votes.skipped(campaign, person):
+                votes.retract(campaign, person, number)
+        case Campaign() as campaign, "vote" | "skip":
+            votes.cast_vote(
+                campaign,
+                person,
+                event.item,
+                event.label if event.kind == "vote" else None,
+                offsets=event.offsets,
+                note=event.note,
+                seconds=event.seconds,
+            )
+        case _:
             raise TinyrelError("a study takes only the number of a class")
-    elif event.kind == "undo":
-        votes.retract(store, person, event.item)
-    elif event.kind == "revisit":
-        for number in votes.skipped(store, person):
-            votes.retract(store, person, number)
-    else:
-        votes.cast_vote(
-            store,
-            person,
-            event.item,
-            event.label if event.kind == "vote" else None,
-            offsets=event.offsets,
-            note=event.note,
-            seconds=event.seconds,
-        )
 
 
-def _work(campaign: Campaign, person: Person) -> Json:
-    recent = campaign.rows(
-        "SELECT item, label, spans, note FROM responses WHERE person = ? "
-        "ORDER BY at DESC, id DESC LIMIT ?",
-        *(person.id, RECENT),
-    )
+def _annotator_work(campaign: Campaign, person: Person) -> Json:
     hand = queue.deal(campaign, person)
     return {
         "hand": [_card(item) for item in hand],
         "recent": [
-            {
-                "card": _card(campaign.item(number)),
-                "label": label,
-                "offsets": Answer(label, spans).offsets or None,
-                "note": note,
-            }
-            for number, label, spans, note in recent
+            {"card": _card(campaign.item(number)), "note": note} | _answer(answer)
+            for number, answer, note in votes.latest(campaign, person, RECENT)
         ],
-        "done": campaign.value(
-            "SELECT (SELECT count(*) FROM responses WHERE person = ?) "
-            "- (SELECT count(*) FROM responses WHERE person = ? AND label IS NULL)",
-            *(person.id, person.id),
-        ),
+        "done": votes.vote_count(campaign, person),
         "skipped": 0 if hand else len(votes.skipped(campaign, person)),
+    }
+
+
+def _lead_work(campaign: Campaign) -> Json:
+    def with_votes(number: int) -> Json:
+        responses = [
+            {"name": response.annotator, "note": response.note} | _answer(response.answer)
+            for response in adjudication.responses_to(campaign, number)
+        ]
+        return _card(campaign.item(number)) | {"responses": responses}
+
+    disputes, rulings = adjudication.disputes(campaign), adjudication.rulings(campaign)
+    return {
+        "hand": [with_votes(number) for number in disputes[:_DISPUTES_AT_ONCE]],
+        "recent": [
+            {"card": with_votes(number)} | _answer(answer) for number, answer in rulings[:RECENT]
+        ],
+        "done": len(rulings),
+        "total": len(rulings) + len(disputes),
     }
 
 
@@ -161,6 +180,10 @@ def _study_work(study: Study, person: Person) -> Json:
 
 def _card(item: Item) -> Json:
     return _sentence(item.candidate) | {"item": item.number, "group": item.group.name}
+
+
+def _answer(answer: Answer | None) -> Json:
+    return {"label": answer and answer.label, "offsets": (answer and answer.offsets) or None}
 
 
 def _question(question: Question) -> Json:

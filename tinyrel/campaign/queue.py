@@ -13,6 +13,7 @@ import numpy as np
 
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.store import Campaign, Item
+from tinyrel.instance import Instance
 from tinyrel.schema import Group
 
 HAND = 16
@@ -28,13 +29,19 @@ _NOT_IN_HAND = "NOT EXISTS (SELECT 1 FROM leases WHERE item = items.id AND perso
 _FREE = "needed > (SELECT count(*) FROM leases WHERE item = items.id AND expires > :now)"
 
 
-def starting_ranks(groups: Sequence[str], rng: np.random.Generator) -> list[int]:
-    """Ranks for new items of these groups: a random order in which the groups take turns."""
+def starting_ranks(candidates: Sequence[Instance], rng: np.random.Generator) -> list[int]:
+    """Ranks for new candidates. Groups take turns, each with its best-scored candidates first.
+
+    Ties fall at random, because a labelled source is often sorted by its answers.
+    """
+    scores = [c.extra.get("score") for c in candidates]
+    costs = [-score if isinstance(score, int | float) else 0 for score in scores]
     seen: Counter[str] = Counter()
     places: list[tuple[int, str, int, int]] = []
-    for index in rng.permutation(len(groups)).tolist():
-        places.append((seen[groups[index]] // _RUN, groups[index], len(places), index))
-        seen[groups[index]] += 1
+    for index in sorted(rng.permutation(len(candidates)).tolist(), key=costs.__getitem__):
+        group = candidates[index].group or ""
+        places.append((seen[group] // _RUN, group, len(places), index))
+        seen[group] += 1
     ranks: list[int] = np.argsort([place[-1] for place in sorted(places)]).tolist()
     return ranks
 

@@ -72,7 +72,12 @@ class Campaign(Database):
     CREATE INDEX skips ON responses (person, item) WHERE label IS NULL;
     CREATE INDEX notes ON responses (at) WHERE note != '';
     CREATE VIEW votes AS SELECT * FROM responses WHERE label IS NOT NULL;
-    CREATE TABLE rulings (item INTEGER PRIMARY KEY, label TEXT NOT NULL, spans TEXT NOT NULL);
+    CREATE TABLE rulings (
+        id INTEGER PRIMARY KEY,
+        item INTEGER NOT NULL UNIQUE REFERENCES items,
+        label TEXT NOT NULL,
+        spans TEXT NOT NULL
+    );
     CREATE TABLE leases (
         id INTEGER PRIMARY KEY,
         item INTEGER NOT NULL,

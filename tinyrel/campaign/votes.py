@@ -53,6 +53,26 @@ def skipped(campaign: Campaign, person: Person) -> list[int]:
     return [number for (number,) in rows]
 
 
+def latest(campaign: Campaign, person: Person, count: int) -> list[tuple[int, Answer | None, str]]:
+    """The item, answer and note of the person's last votes and skips, newest first."""
+    rows = campaign.rows(
+        "SELECT item, label, spans, note FROM responses WHERE person = ? "
+        "ORDER BY at DESC, id DESC LIMIT ?",
+        *(person.id, count),
+    )
+    return [(number, label and Answer(label, spans), note) for number, label, spans, note in rows]
+
+
+def vote_count(campaign: Campaign, person: Person) -> int:
+    # Each of the two counts is answered by an index alone.
+    count: int = campaign.value(
+        "SELECT (SELECT count(*) FROM responses WHERE person = ?) "
+        "- (SELECT count(*) FROM responses WHERE person = ? AND label IS NULL)",
+        *(person.id, person.id),
+    )
+    return count
+
+
 def record(
     campaign: Campaign,
     person: Person,

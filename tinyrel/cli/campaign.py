@@ -48,8 +48,8 @@ def create(
     from tinyrel.schema import load_schema
     from tinyrel.sources import load_source
 
-    source = load_source(candidates)
-    chosen = load_schema(schema) if schema or not source.schema else source.schema
+    source = load_source(candidates, schema=load_schema(schema) if schema else None)
+    chosen = source.schema or load_schema()
     if quorum:
         chosen = chosen.model_copy(update={"quorum": parse_quorum(quorum)})
     names = split_names(annotators)
@@ -80,7 +80,7 @@ def add(
     from tinyrel.sources import load_source
 
     with Campaign(folder) as campaign:
-        instances = load_source(source).instances
+        instances = load_source(source, schema=campaign.schema).instances
         added = add_candidates(campaign, instances, gold=gold)
     print(f"Added {added:,}; {len(instances) - added:,} were already there.")
 
@@ -137,7 +137,7 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
 @app.command()
 def export(
     folder: Folder,
-    out: Annotated[Path, typer.Argument(help="The JSON Lines file to write.")],
+    out: Annotated[Path, typer.Argument(help="The file to write: .jsonl, .csv or .xlsx.")],
     adjudicated: Annotated[
         bool, typer.Option("--adjudicated", help="Include the items that the lead settled.")
     ] = False,

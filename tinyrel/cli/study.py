@@ -1,7 +1,7 @@
 """`tinyrel study ...`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -62,6 +62,40 @@ def report(folder: Folder, as_json: AsJson = False) -> None:
 
     with Study(folder) as study:
         (print_json if as_json else print_report)(study_report(study))
+
+
+@app.command()
+def score(
+    folder: Folder,
+    preset: Annotated[str | None, typer.Option(help="As for `tinyrel benchmark`.")] = None,
+    method: str | None = None,
+    encoder: str | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+) -> None:
+    """Test a model on the study's own questions, and add it to the report."""
+    score_model(folder, preset=preset, method=method, encoder=encoder, steps=steps, seed=seed)
+    report(folder)
+
+
+def score_model(folder: Path | str, **settings: Any) -> None:
+    """Store a model's answers, named after `settings`, which are those of `run_benchmark`.
+
+    For each group, the model is trained on the source's other groups.
+    """
+    from tinyrel.campaign.study import Study
+    from tinyrel.models.benchmark import predict_episodes
+
+    settings = {name: value for name, value in settings.items() if value is not None}
+    name = ", ".join(f"{key} {value}" for key, value in settings.items()) or "default"
+    with Study(folder) as study:
+        settings["protocol"] = study.meta("protocol")
+        instances = study.instances()
+        predicted = [
+            predict_episodes(instances, group.name, group.episodes, study.schema, **settings)
+            for group in study.groups
+        ]
+        study.record_model(f"Model ({name})", predicted)
 
 
 add_people_commands(app, "study")

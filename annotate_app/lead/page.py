@@ -1,0 +1,66 @@
+"""The frame of the lead's pages: title, language and sections."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from tinyrel.annotate_app.component import CARD_FOLDER, show_card
+from tinyrel.annotate_app.lead.data import show_data
+from tinyrel.annotate_app.lead.figures import show_progress, show_quality, show_results
+from tinyrel.annotate_app.lead.parts import show, showing_errors
+from tinyrel.annotate_app.lead.people import show_people
+from tinyrel.annotate_app.lead.settings import show_settings
+from tinyrel.annotate_app.words import LANGUAGES, Translator
+from tinyrel.campaign.desk import Json
+from tinyrel.campaign.store import Campaign
+from tinyrel.campaign.study import Study
+
+
+def show_lead_page(store: Campaign | Study, briefing: Json, language: str) -> None:
+    st.html(CARD_FOLDER / "lead.css")
+    t = Translator(language)
+    sections: dict[str, Callable[[], None]]
+    if isinstance(store, Study):
+        sections = {
+            "results": partial(show_results, store, t),
+            "people": partial(show_people, store, t),
+        }
+    else:
+        sections = {
+            "progress": partial(show_progress, store, t),
+            "quality": partial(show_quality, store, t),
+            "settle": partial(_show_disputes, briefing, language),
+            "people": partial(show_people, store, t),
+            "data": partial(show_data, store, t),
+            "settings": partial(show_settings, store, t),
+        }
+    section = st.query_params.get("section", "")
+    if section not in sections:
+        section = next(iter(sections))
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        show("title", title=briefing["title"], subtitle=t(store.KIND))
+        st.button(t("refresh"), type="tertiary")
+        other = next(code for code in LANGUAGES if code != language)
+        st.button(LANGUAGES[other], type="tertiary", on_click=_go, kwargs={"lang": other})
+    with st.container(horizontal=True, gap="xsmall", key="sections"):
+        for name in sections:
+            st.button(
+                t(name),
+                type="primary" if name == section else "secondary",
+                on_click=_go,
+                kwargs={"section": name},
+            )
+    with st.container(key=f"section-{section}"), showing_errors(t):
+        sections[section]()
+
+
+def _go(**place: str) -> None:
+    # Kept in the address, so that a reload stays where it was.
+    st.query_params.update(place)
+
+
+def _show_disputes(briefing: Json, language: str) -> None:
+    st.html(CARD_FOLDER / "card.css")
+    show_card(briefing, language)

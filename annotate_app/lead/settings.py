@@ -1,0 +1,29 @@
+"""The target, the gold checks' rate and the guidelines."""
+
+import streamlit as st
+
+from tinyrel.annotate_app.lead.parts import confirm
+from tinyrel.annotate_app.words import LANGUAGES, Translator
+from tinyrel.campaign.store import Campaign
+from tinyrel.schema import Wording
+
+
+def show_settings(campaign: Campaign, t: Translator) -> None:
+    settings, guide, quorum = campaign.settings, campaign.guide, campaign.schema.quorum
+    st.caption(t("rule", **quorum.model_dump(), share=settings.full_share))
+    with st.form("settings", border=False):
+        left, right = st.columns(2)
+        target = left.number_input(t("target"), 1, value=settings.target, key="target")
+        every = right.number_input(t("gold_every"), 2, value=settings.gold_every, key="every")
+        texts = {
+            code: column.text_area(
+                t("guidelines", language=name), getattr(guide.guidelines, code), 340, key=code
+            )
+            for (code, name), column in zip(LANGUAGES.items(), st.columns(2), strict=True)
+        }
+        st.caption(t("guidelines_hint"))
+        if st.form_submit_button(t("save"), type="primary"):
+            with campaign.writing():
+                campaign.change_settings(target=target, gold_every=every)
+                campaign.change_guide(guide.model_copy(update={"guidelines": Wording(**texts)}))
+            confirm(t("saved"))
