@@ -5,7 +5,6 @@ import re
 import tempfile
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.prose import data_parser

@@ -7,22 +7,20 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
+from tinyrel.crawlers.candidates import Candidates
 from tinyrel.crawlers.corpus import Corpus
 from tinyrel.crawlers.dictionary import DictionaryFile, load_dictionary
 from tinyrel.crawlers.pairs import Job, align_chunk
 from tinyrel.crawlers.parallel import map_in_order
-from tinyrel.crawlers.ranking import LAST_BELOW, Candidates, Ranking, rank
+from tinyrel.crawlers.ranking import LAST_BELOW, rank
 from tinyrel.crawlers.report import count_lines
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.files import atomic_write, refuse_overwrite
 from tinyrel.progress import progress_bar
 from tinyrel.schema import Schema, default_schema
-
-_WRITE_BATCH = 20_000
 
 
 @dataclass
@@ -81,23 +79,21 @@ def align(
     job = Job(dictionary, tuple(schema.types), groups)
     _require_a_group(job)
 
-    # Lines wait on disk until their order is known. The temporary folder may be held in memory.
+    # The spool lies beside the output, since the temporary folder may be held in memory.
     with atomic_write(out) as file, tempfile.TemporaryFile(dir=out.parent) as spool:
-        parts = []
-        with progress_bar("Aligning", None) as advance:
-            chunks = map_in_order(partial(align_chunk, job), corpus.chunks(), workers, executor)
-            for chunk in chunks:
-                spool.write(chunk.lines)
-                parts.append(chunk.candidates)
+        candidates = Candidates(spool, list(schema.groups_by_name))
+        with progress_bar("Aligning", None):
+            work = partial(align_chunk, job)
+            for chunk in map_in_order(work, corpus.chunks(), workers, executor):
+                candidates.add(chunk.batch)
                 report.sentences += chunk.sentences
                 report.dropped += chunk.dropped
-                advance(1)
-        candidates = Candidates.joined(parts)
-        parts.clear()
-        ranking = rank(candidates)
-        good = int(np.count_nonzero(ranking.scores >= min_score))
-        written = good if limit is None else min(good, limit)
-        _write(candidates, ranking, written, spool, file)
+            ranking = rank(candidates.rows, candidates.sentences)
+            good = int(np.count_nonzero(ranking.scores >= min_score))
+            written = good if limit is None else min(good, limit)
+            file.writelines(
+                candidates.json_lines(ranking.order[:written], ranking.scores[:written])
+            )
 
     report.ranked_last = ranking.ranked_last
     report.dropped += corpus.dropped
@@ -120,26 +116,3 @@ def _require_a_group(job: Job) -> None:
             f"the dictionaries hold only {' and '.join(sorted(present))} names, but the schema "
             f"pairs {needs}; add a dictionary"
         )
-
-
-def _write(
-    candidates: Candidates, ranking: Ranking, count: int, spool: IO[bytes], file: IO[bytes]
-) -> None:
-    sizes = candidates.rows["size"]
-    ends = np.cumsum(sizes, dtype=np.int64)
-    spool.flush()
-    # A buffer would be filled again for each of these scattered reads.
-    with open(spool.fileno(), "rb", buffering=0, closefd=False) as lines:
-        for first in range(0, count, _WRITE_BATCH):
-            batch = slice(first, min(first + _WRITE_BATCH, count))
-            chosen = ranking.order[batch]
-            finished = []
-            for end, size, score in zip(
-                ends[chosen].tolist(),
-                sizes[chosen].tolist(),
-                ranking.scores[batch].tolist(),
-                strict=True,
-            ):
-                lines.seek(end - size)
-                finished.append(b'%b,"score":%.4f}\n' % (lines.read(size), score))
-            file.write(b"".join(finished))

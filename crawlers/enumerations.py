@@ -51,7 +51,8 @@ def enumerations(sentence: str, known: Names) -> Iterator[list[Item]]:
                     ]
     else:
         for found in _ENGLISH_LIST.finditer(sentence):
-            start, items = found.start(), []
+            start = found.start()
+            items: list[Item] = []
             for separator in _ENGLISH_SEPARATOR.finditer(sentence, *found.span()):
                 items.append(_english_item(sentence, start, separator.start(), known, not items))
                 start = separator.end()

@@ -3,27 +3,20 @@
 A list-like sentence has hundreds of pairs, so pairs are made and scored as arrays.
 """
 
-import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
+from tinyrel.crawlers.candidates import CANDIDATE, SPAN, Batch, Indexes, Table, json_fields
 from tinyrel.crawlers.corpus import Document
 from tinyrel.crawlers.dictionary import Dictionary
 from tinyrel.crawlers.folding import fold
 from tinyrel.crawlers.mentions import MENTION, Match, Mention, MentionFinder
-from tinyrel.crawlers.ranking import (
-    CANDIDATE,
-    Candidates,
-    Indexes,
-    Table,
-    describe_sentences,
-    place_in_run,
-)
+from tinyrel.crawlers.ranking import describe_sentences, place_in_run
 from tinyrel.crawlers.sentences import is_statement, split_sentences
 
 MAX_MENTIONS_PER_SENTENCE = 60
@@ -47,9 +40,7 @@ class Job:
 
 @dataclass(frozen=True)
 class AlignedChunk:
-    lines: bytes
-    """The candidates as JSON objects, each left open for its score."""
-    candidates: Candidates
+    batch: Batch
     sentences: int
     dropped: Counter[str]
 
@@ -60,9 +51,8 @@ class _Sentences:
 
     texts: list[str] = field(default_factory=list)
     folded: list[str] = field(default_factory=list)
-    sources: list[bytes] = field(default_factory=list)
-    mention_counts: list[int] = field(default_factory=list)
-    mentions: list[Mention] = field(default_factory=list)
+    sources: list[dict[str, str]] = field(default_factory=list)
+    mentions: list[list[Mention]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -80,22 +70,30 @@ def align_chunk(job: Job, documents: list[Document]) -> AlignedChunk:
     """Depends on its arguments alone, so any process or machine gives the same result."""
     dropped: Counter[str] = Counter()
     found, total = _find(_finder(job.dictionary, job.types), documents, dropped)
-    mentions = np.array(found.mentions, dtype=MENTION)
+    mentions = np.fromiter(chain.from_iterable(found.mentions), dtype=MENTION)
     pairs = _pair(job, found, mentions, dropped)
 
     paired, renumbered = np.unique(pairs.sentence, return_inverse=True)
-    sentences = describe_sentences([found.folded[index] for index in paired.tolist()])
-    dropped["sentences with no pair that the schema has a group for"] = len(found.texts) - len(
-        paired
-    )
-    lines = _lines(job, found, pairs, _ids(job, sentences["hash"][renumbered], mentions, pairs))
+    kept = paired.tolist()
+    sentences = describe_sentences([found.folded[index] for index in kept])
+    dropped["sentences with no pair that the schema has a group for"] = len(found.texts) - len(kept)
+    texts = [json_fields(text=found.texts[index], **found.sources[index]) for index in kept]
+    sentences["size"] = list(map(len, texts))
 
-    rows = np.empty(len(lines), dtype=CANDIDATE)
-    one, other = np.sort([mentions["name"][pairs.head], mentions["name"][pairs.tail]], axis=0)
-    rows["entities"] = one * len(job.dictionary.names) + other
+    wordings: dict[tuple[str, str], int] = {}
+    spans = np.empty(len(mentions), dtype=SPAN)
+    spans["start"] = mentions["start"]
+    spans["wording"] = [
+        wordings.setdefault((text[start:end], job.types[kind]), len(wordings))
+        for text, inside in zip(found.texts, found.mentions, strict=True)
+        for start, end, _, kind, _, _, _ in inside
+    ]
+    rows = np.empty(len(renumbered), dtype=CANDIDATE)
+    heads, tails = mentions["name"][pairs.head], mentions["name"][pairs.tail]
+    rows["entities"] = np.minimum(heads, tails) << 32 | np.maximum(heads, tails)
     rows["quality"], rows["sentence"], rows["group"] = pairs.quality, renumbered, pairs.group
-    rows["size"] = list(map(len, lines))
-    return AlignedChunk(b"".join(lines), Candidates(rows, sentences), total, dropped)
+    rows["head"], rows["tail"] = spans[pairs.head], spans[pairs.tail]
+    return AlignedChunk(Batch(rows, sentences, b"".join(texts), list(wordings)), total, dropped)
 
 
 _finder = lru_cache(maxsize=1)(MentionFinder)
@@ -109,7 +107,6 @@ def _find(
         texts = split_sentences(document.text)
         total += len(texts)
         source = {"document": document.id} | ({"url": document.url} if document.url else {})
-        fields = orjson.dumps(source)[1:-1]
         # No sentence holds a line break, and folding a document at once is much the quicker.
         for text, folded in zip(texts, fold("\n".join(texts)).split("\n"), strict=False):
             matches = finder.matches(folded)
@@ -121,9 +118,8 @@ def _find(
                 mentions = sorted(sorted(mentions, key=lambda mention: mention[-1])[excess:])
             found.texts.append(text)
             found.folded.append(folded)
-            found.sources.append(fields)
-            found.mention_counts.append(len(mentions))
-            found.mentions += mentions
+            found.sources.append(source)
+            found.mentions.append(mentions)
     dropped["sentences with fewer than two names"] = total - len(found.texts)
     return found, total
 
@@ -136,7 +132,7 @@ def _has_two(matches: list[Match]) -> bool:
 
 
 def _pair(job: Job, found: _Sentences, mentions: Table, dropped: Counter[str]) -> _Pairs:
-    counts = np.array(found.mention_counts, dtype=np.intp)
+    counts = np.array(list(map(len, found.mentions)), dtype=np.intp)
     owner = np.repeat(np.arange(len(counts)), counts)
     start, end, name, kind, enumeration, clause, trust = (
         np.ascontiguousarray(mentions[column]) for column in MENTION.names or ()
@@ -177,48 +173,3 @@ def _sentence_quality(texts: list[str], crowding: NDArray[np.generic]) -> NDArra
     length = np.minimum((size + 45) / 90, 600 / (size + 360)).clip(max=1)
     statement = np.where(list(map(is_statement, texts)), 1, _NOT_A_STATEMENT)
     return np.asarray(length * statement / (1 + (crowding.astype(float) - 2).clip(min=0) / 20))
-
-
-def _ids(
-    job: Job, sentence_hashes: NDArray[np.uint64], mentions: Table, pairs: _Pairs
-) -> list[int]:
-    """From the sentence, the offsets and the group, and so the same in every run."""
-    groups = np.array([zlib.crc32(name.encode()) for *_, name in job.groups], dtype=np.uint64)
-    spans = (mentions["start"] << 16 | mentions["end"]).astype(np.uint64)
-    ids = sentence_hashes
-    for part in (spans[pairs.head], spans[pairs.tail], groups[pairs.group]):
-        ids = (ids ^ ids >> 32 ^ part) * 0x9E3779B97F4A7C15
-    return list(ids.tolist())
-
-
-def _lines(job: Job, found: _Sentences, pairs: _Pairs, ids: list[int]) -> list[bytes]:
-    """Instances as JSON, joined from parts that are each encoded once."""
-    texts = list(map(orjson.dumps, found.texts))
-    groups = [orjson.dumps(name) for *_, name in job.groups]
-    owners = np.repeat(np.arange(len(texts)), found.mention_counts).tolist()
-    spans = [
-        orjson.dumps(
-            {
-                "start": start,
-                "end": end,
-                "text": found.texts[owner][start:end],
-                "type": job.types[kind],
-            }
-        )
-        for owner, (start, end, _, kind, _, _, _) in zip(owners, found.mentions, strict=True)
-    ]
-    columns = (pairs.sentence, pairs.group, pairs.head, pairs.tail)
-    return [
-        b'{"id":"%016x","text":%b,"group":%b,"head":%b,"tail":%b,%b'
-        % (
-            number,
-            texts[sentence],
-            groups[group],
-            spans[head],
-            spans[tail],
-            found.sources[sentence],
-        )
-        for number, sentence, group, head, tail in zip(
-            ids, *(column.tolist() for column in columns), strict=True
-        )
-    ]

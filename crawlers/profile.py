@@ -64,7 +64,7 @@ class NameRule(Rule):
 class Profile(Settings):
     start: tuple[Annotated[str, AfterValidator(_address)], ...] = Field(min_length=1)
     hosts: tuple[Annotated[str, AfterValidator(_host)], ...] = ()
-    delay: float = Field(1.0, ge=0, le=3600)
+    delay: float = Field(default=1.0, ge=0, le=3600)
     follow: tuple[re.Pattern[str], ...] = ()
     skip: tuple[re.Pattern[str], ...] = ()
     pagination: Selector | None = None

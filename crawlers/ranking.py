@@ -1,14 +1,14 @@
-"""The order of the queue. It sees the whole corpus, so it keeps few numbers for a candidate."""
+"""The order of the queue."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tinyrel.crawlers.candidates import SENTENCE, SKETCH_WORDS, Indexes, Table
 from tinyrel.crawlers.folding import code_points
 
 PAIRS_PER_SENTENCE = 3
@@ -18,31 +18,6 @@ LAST_BELOW = 0.1
 
 _NEAR_DUPLICATE = 0.65
 _EACH_EARLIER_USE = 0.93
-_SKETCH_WORDS = 8
-
-CANDIDATE = np.dtype(
-    [("entities", "i8"), ("quality", "f4"), ("sentence", "i4"), ("size", "i4"), ("group", "u2")]
-)
-SENTENCE = np.dtype([("hash", "u8"), ("sketch", "u8", _SKETCH_WORDS)])
-Table = NDArray[np.void]
-Indexes = NDArray[np.intp]
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """Rows of CANDIDATE, by sentence and then best first, and the SENTENCE rows they point to."""
-
-    rows: Table
-    sentences: Table
-
-    @classmethod
-    def joined(cls, parts: Sequence["Candidates"]) -> "Candidates":
-        rows = np.concatenate([part.rows for part in parts])
-        row = sentence = 0
-        for part in parts:
-            rows["sentence"][row : row + len(part.rows)] += sentence
-            row, sentence = row + len(part.rows), sentence + len(part.sentences)
-        return cls(rows, np.concatenate([part.sentences for part in parts]))
 
 
 @dataclass(frozen=True)
@@ -65,15 +40,14 @@ def describe_sentences(folded: list[str]) -> Table:
     owners = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
     mixed = (points[:-2] * 0x9E3779B1 + points[1:-1] * 0x85EBCA77 + points[2:]) * 0xC2B2AE3D
     inside = owners[:-2] == owners[2:]
-    bits = np.zeros((len(texts), _SKETCH_WORDS * 64), dtype=bool)
+    bits = np.zeros((len(texts), SKETCH_WORDS * 64), dtype=bool)
     bits[owners[2:][inside], (mixed[inside] >> 20) % bits.shape[1]] = True
     table["sketch"] = np.packbits(bits, axis=1).view("<u8")
     return table
 
 
-def rank(candidates: Candidates) -> Ranking:
+def rank(rows: Table, sentences: Table) -> Ranking:
     """Drop repeated sentences, and put the rest best first, with the surplus of floods last."""
-    rows, sentences = candidates.rows, candidates.sentences
     is_original = np.zeros(len(sentences), dtype=bool)
     is_original[np.unique(sentences["hash"], return_index=True)[1]] = True
     kept = is_original[rows["sentence"]]

@@ -118,7 +118,8 @@ class Store:
 
     def outcomes(self) -> Counter[str]:
         query = """
-            SELECT coalesce(outcome || iif(final, '', ' (a rerun tries again)'), 'waiting'), count(*)
+            SELECT coalesce(outcome || iif(final, '', ' (a rerun tries again)'), 'waiting'),
+                count(*)
             FROM addresses GROUP BY 1"""
         return Counter(dict(self._db.execute(query)))
 

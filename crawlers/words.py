@@ -11,6 +11,7 @@ _BESIDE_A_FREE_WORD = 0.95
 # First letters of jieba's tags for words that do not join a name: verbs, prepositions,
 # conjunctions, particles, adverbs, pronouns, and words of place and time.
 _FREE_TAGS = frozenset("vpcudrfty")
+_VERBS = frozenset("吃喝含缺补患治防抗")
 # Nouns that follow a complete name, as in 糖尿病患者.
 _AFTER_A_NAME = ("患者", "病人", "患儿", "者", "的", "等", "症状", "含量", "摄入")
 
@@ -61,7 +62,8 @@ class Words:
         if self._may_be_crossed(text, at):
             start = max(at - _CONTEXT, 0)
             if not self._is_boundary(text[start : at + _CONTEXT], at - start):
-                return _CUTS_A_WORD
+                # A verb and its object, such as 缺钙, are one word to jieba.
+                return _MAY_EXTEND_THE_NAME if text[at - 1] in _VERBS else _CUTS_A_WORD
         neighbour = two_beside if frequency(two_beside) else one_beside
         return _BESIDE_A_FREE_WORD if neighbour in self._free else _MAY_EXTEND_THE_NAME
 

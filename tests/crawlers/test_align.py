@@ -1,0 +1,205 @@
+import gzip
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from benchmarks.align_recall import recall, write_gold_names
+from benchmarks.prose import dictionaries
+from tinyrel.crawlers import corpus
+from tinyrel.crawlers.align import align
+from tinyrel.crawlers.ranking import LAST_BELOW, PAIRS_PER_SENTENCE, SENTENCES_PER_PAIR
+from tinyrel.errors import TinyrelError
+from tinyrel.files import read_json_lines, write_json_lines
+from tinyrel.instance import Instance
+from tinyrel.sources import load_source
+
+
+def read(path):
+    return [Instance.from_dict(record) for _, record in read_json_lines(path)]
+
+
+def pairs(candidates):
+    return [(c.head.text, c.tail.text, c.group) for c in candidates]
+
+
+def ahead(candidates):
+    return [c for c in candidates if c.extra["score"] >= LAST_BELOW]
+
+
+@pytest.fixture
+def run(tmp_path, names):
+    def aligned(*texts, **options):
+        write_json_lines(path := tmp_path / "corpus.jsonl", ({"text": text} for text in texts))
+        aligned.report = align([path], [names], tmp_path / "out.jsonl", **options)
+        return read(tmp_path / "out.jsonl")
+
+    return aligned
+
+
+def test_the_command_writes_instances_with_their_source(tinyrel, tmp_path):
+    document = {"id": 7, "url": "http://127.0.0.1/a", "text": '你好。"菠菜"\\对😀贫血有益。'}
+    write_json_lines(tmp_path / "corpus.jsonl", [document])
+    (tmp_path / "d.txt").write_text("贫血\n", "utf-8")
+    (tmp_path / "f.txt").write_text("菠菜\n", "gbk")
+    done = tinyrel(
+        "align", "corpus.jsonl", "--dict", "disease=d.txt", "food=f.txt", "--out", "c.jsonl"
+    )
+    [candidate] = read(tmp_path / "c.jsonl")
+    assert pairs([candidate]) == [("贫血", "菠菜", "D-F")]
+    assert (candidate.head.type, candidate.tail.type, candidate.label) == ("disease", "food", None)
+    assert (candidate.extra["document"], candidate.extra["url"]) == ("7", document["url"])
+    assert "1  sentences with fewer than two names" in done.stdout
+    assert not done.stderr
+
+
+def test_width_and_case_are_ignored_but_kept(run):
+    assert pairs(run("苹果含维生素ｃ。")) == [("苹果", "维生素ｃ", "F-U")]
+
+
+def test_english_matches_whole_words_and_plurals(run):
+    found = run("Oranges prevent SCURVY.", "A peaceful environment eases anaemia.")
+    assert pairs(found) == [("SCURVY", "Oranges", "D-F")]
+
+
+def test_only_pairs_with_a_group_are_made(run):
+    assert run("菠菜和猪肝都好。", "补铁后不再头晕。") == []
+    assert run.report.dropped["pairs of types that the schema has no group for"] == 2
+
+
+def test_a_same_type_pair_is_one_candidate(run):
+    assert pairs(run("高血压会引起冠心病。")) == [("高血压", "冠心病", "D-D")]
+
+
+def test_a_name_with_two_types_takes_its_neighbours_first(run):
+    found = [c for c in run("胃炎表现为恶心、腹泻。") if c.tail.text == "腹泻"]
+    assert [c.group for c in found] == ["D-S", "D-D"]
+    assert found[0].id != found[1].id
+
+
+def test_nested_names_rank_below_the_whole_and_never_pair_with_it(run):
+    assert pairs(run("缺铁性贫血宜吃猪肝。"))[0] == ("缺铁性贫血", "猪肝", "D-F")
+    assert set(pairs(run("维生素B12缺乏宜吃猪肝。"))) == {
+        ("维生素B12缺乏", "猪肝", "D-F"),
+        ("猪肝", "维生素B12", "F-U"),
+    }
+
+
+def test_of_repeated_mentions_the_closest_comes_first(run):
+    near, far = run("贫血很常见，很多人都有，贫血宜吃菠菜。")
+    assert (near.head.start, far.head.start) == (12, 0)
+    assert ahead([near, far]) == [near]
+
+
+def test_a_match_that_cuts_a_word_is_kept_but_ranks_lower(run):
+    found = run("高血压的人要测血糖。", "高血压的人要少吃糖。")
+    assert [c.text[-3:] for c in found] == ["吃糖。", "血糖。"]
+
+
+def test_duplicates_are_dropped_and_near_duplicates_come_last(run):
+    text = "专家提醒，贫血的人平时可以适当多吃一些菠菜，对身体很有好处。"
+    found = run(
+        text, text.replace("，", ", "), text.replace("专家", "医生"), "头晕别吃苹果吗？"
+    )
+    assert [c.text[:2] for c in found] == ["专家", "头晕", "医生"]
+    assert run.report.dropped["duplicate sentences"] == 1
+
+
+def test_floods_come_last(run):
+    listing = "贫血、胃炎、高血压宜吃芹菜、猪肝、苹果、香蕉、牛奶。"
+    rng = random.Random(0)
+    common = [f"冠心病{''.join(rng.sample('甲乙丙丁戊己庚辛壬癸', 9))}，吃菠菜。" for _ in range(9)]
+    found = run(listing, *common)
+    assert len(found) == 18 + 9
+    assert sum(c.text == listing for c in ahead(found)) == PAIRS_PER_SENTENCE
+    assert sum(c.text != listing for c in ahead(found)) == SENTENCES_PER_PAIR
+    assert run.report.ranked_last.total() == len(found) - len(ahead(found))
+    scores = [c.extra["score"] for c in found]
+    assert scores == sorted(scores, reverse=True)
+    assert run(listing, *common, limit=4) == found[:4]
+    assert run(listing, *common, min_score=LAST_BELOW) == ahead(found)
+
+
+def test_a_sentence_of_nothing_but_names_is_bounded(run):
+    assert len(run("贫血铁钙糖" * 100)) <= 300
+    assert any("beyond a sentence's best" in reason for reason in run.report.dropped)
+
+
+def test_ids_do_not_depend_on_the_rest_of_the_corpus(run):
+    [alone] = run("贫血宜吃菠菜。")
+    assert alone.id in {c.id for c in run("胃炎宜喝牛奶。", "贫血宜吃菠菜。")}
+
+
+def test_workers_and_executors_give_the_same_output(run, monkeypatch):
+    rng = random.Random(0)
+    words = ["贫血", "菠菜", "腹泻", "铁", "苹果", "可以", "导致", "、", "，", "。"]
+    texts = ["".join(rng.choices(words, k=40)) for _ in range(60)]
+    whole = run(*texts)
+    assert len({c.id for c in whole}) == len(whole) > 1000
+    monkeypatch.setattr(corpus, "_CHUNK_CHARACTERS", 300)
+    assert run(*texts, workers=2) == whole
+    with ThreadPoolExecutor(2) as executor:
+        assert run(*texts, workers=2, executor=executor) == whole
+
+
+def test_folders_text_gzip_tables_and_fields(tmp_path, names):
+    (folder := tmp_path / "texts" / "deep").mkdir(parents=True)
+    (folder / "a.txt").write_text("贫血宜吃菠菜。", "gbk")
+    (folder / "b.txt.gz").write_bytes(gzip.compress("胃炎宜喝牛奶。".encode()))
+    record = '{"desc": "高血压宜吃芹菜。", "tips": ["头晕宜吃苹果。"]}\n{"desc": null}'
+    (folder / "c.jsonl.gz").write_bytes(gzip.compress(record.encode()))
+    (table := tmp_path / "d.csv").write_text("id,desc,tips\n001,猪肝含铁。,\n", "utf-8")
+    out = tmp_path / "out.jsonl"
+    report = align([folder.parent, table], [names], out, text_fields=["desc", "tips"])
+    assert sorted(c.extra["document"] for c in read(out)) == [
+        "001",
+        "deep/a.txt",
+        "deep/b.txt.gz",
+        *["deep/c.jsonl.gz:1"] * 2,
+    ]
+    assert report.dropped["documents with no text"] == 1
+
+
+def test_another_schema(tinyrel, tmp_path):
+    (tmp_path / "s.toml").write_text(
+        '[types]\nperson = "person"\ncity = "city"\n[[groups]]\nname = "P-C"\nhead = "person"\n'
+        'tail = "city"\nlabels = [{name = "born"}]\n'
+    )
+    (tmp_path / "n.csv").write_text("Köln,city\nAda Lovelace,person\n", "utf-8")
+    (tmp_path / "t.txt").write_text("KÖLN never saw Ada\nlovelace.", "utf-8")
+    tinyrel("align", "t.txt", "--dict", "n.csv", "--schema", "s.toml", "--out", "c.jsonl")
+    assert pairs(read(tmp_path / "c.jsonl")) == [("Ada lovelace", "KÖLN", "P-C")]
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "message"),
+    [
+        ('{"text": "贫血宜吃菠菜。"}\n{"text": ', {}, "line 2: not valid"),
+        ('{"desc": "贫血"}', {}, "line 1: there is no field 'text'; choose among desc"),
+        ('{"text": 5}', {}, "line 1: the field 'text' does not hold text"),
+        ('{"text": "贫血"}', {"text_fields": ["text", "dsec"]}, "text field 'dsec'"),
+    ],
+)
+def test_bad_input_leaves_the_old_output(tmp_path, names, lines, options, message):
+    (path := tmp_path / "corpus.jsonl").write_text(lines, "utf-8")
+    (out := tmp_path / "out.jsonl").write_text("old")
+    with pytest.raises(TinyrelError, match=message):
+        align([path], [names], out, **options)
+    assert out.read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_inputs_are_not_overwritten_and_dictionaries_must_make_a_pair(tmp_path, names):
+    write_json_lines(path := tmp_path / "corpus.jsonl", [{"text": "贫血"}])
+    for out in (path, names):
+        with pytest.raises(TinyrelError, match="overwrite"):
+            align([path], [names], out)
+    with pytest.raises(TinyrelError, match="only food names"):
+        align([path], [f"food={names}"], tmp_path / "out.jsonl")
+
+
+def test_the_gold_pairs_are_found(real_data, tmp_path):
+    gold = load_source("tinyrel_cm").instances
+    write_gold_names(gold, names := tmp_path / "gold.tsv")
+    word_lists = [*dictionaries(real_data("dictionaries").parent), str(names)]
+    assert recall(gold, word_lists, tmp_path)["among the candidates"] >= 0.97
