@@ -45,3 +45,9 @@ def test_a_cut_off_gzip_file_is_named(tmp_path):
     (path := tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(b"{}\n" * 99)[:-9])
     with pytest.raises(TinyrelError, match="not a whole gzip file"):
         list(files.read_json_lines(path))
+
+
+def test_damaged_text_is_refused_not_patched(tmp_path):
+    (path := tmp_path / "cut.csv").write_bytes("贫血的人可以多吃菠菜。".encode() + b"\x81\xff\x90")
+    with pytest.raises(TinyrelError, match="save it as UTF-8"):
+        files.read_text(path)

@@ -4,7 +4,7 @@ from dataclasses import replace
 import datasets
 import pytest
 
-import tinyrel
+from tinyrel import load_dataset
 from tinyrel.errors import TinyrelError
 from tinyrel.formats import write_instances
 from tinyrel.publish import publish
@@ -31,7 +31,7 @@ def labels(split):
 def test_the_stock_loader_and_ours_agree(stock):
     publish("sample")
     for config in (None, "D-F"):
-        assert rows(stock("sample", config)) == rows(tinyrel.load_dataset("sample", config))
+        assert rows(stock("sample", config)) == rows(load_dataset("sample", config))
     group = stock("sample", "D-F")
     assert labels(group["test"]) == [i.label for i in load_source("sample:D-F").instances]
     assert len(group["train"]) == 108 and "D-F" not in group["train"]["group"]
@@ -69,7 +69,7 @@ def test_awkward_values_stay_as_they_are(stock, tmp_path, tail):
     publish("odd.csv")
     train = stock("odd")["train"]
     assert (labels(train), train[0]["id"], train[0]["tail"]["text"]) == (names, "000", tail)
-    assert rows(stock("odd", "g_1")) == rows(tinyrel.load_dataset("./odd", "g_1"))
+    assert rows(stock("odd", "g_1")) == rows(load_dataset("./odd", "g_1"))
 
 
 def test_simple_further_fields_become_columns(stock, tmp_path, capsys):
@@ -97,22 +97,36 @@ def test_other_folders_and_newer_versions_are_refused(tmp_path):
 
 def test_an_unknown_config_lists_the_known_ones():
     with pytest.raises(TinyrelError, match="default, D-D"):
-        tinyrel.load_dataset("sample", "D-X")
+        load_dataset("sample", "D-X")
 
 
 def test_tinyrel_cm_by_its_name(mirror, stock):
     publish("tinyrel_cm")
     assert stock("tinyrel_cm").num_rows == {"train": 1357}
-    assert tinyrel.load_dataset("tinyrel_cm", "D-D").num_rows == {"train": 1107, "test": 250}
+    assert load_dataset("tinyrel_cm", "D-D").num_rows == {"train": 1107, "test": 250}
 
 
 def test_fewrel_with_a_stand_in(real_data, stock, tmp_path):
     files = {"train_wiki": real_data("relations/fewrel_train_subset.json")}
-    assert len(tinyrel.load_dataset("fewrel", split="val_pubmed")) == 1000
+    assert len(load_dataset("fewrel", split="val_pubmed")) == 1000
     card = (publish("fewrel", files=files) / "README.md").read_text("utf-8")
     assert "`fewrel_train_subset.json` stands in" in card
     small = stock("fewrel", "train_0.22")
     assert small.num_rows == {"train": 100, "validation": 11_200}
-    ours = tinyrel.load_dataset("fewrel", "train_0.22", split="train", files=files)
+    ours = load_dataset("fewrel", "train_0.22", split="train", files=files)
     assert labels(ours) == labels(small["train"])
     assert len(load_source("./fewrel:val_nyt").instances) == 2500
+
+
+def test_a_campaign_publishes_its_accepted_instances(stock, tmp_path, tinyrel):
+    first, second = load_source("sample").instances[:2]
+    write_instances([replace(i, label=None) for i in (first, second)], tmp_path / "todo.jsonl")
+    tinyrel("campaign", "create", "team", "--candidates", "todo.jsonl", "--annotators", "a,b,c,d,e")
+    assert "no accepted instances yet" in tinyrel("publish", "team", fails=True).stderr
+    votes = [f"{who},{first.id},{first.label}" for who in "abc"]
+    (tmp_path / "votes.csv").write_text("\n".join(["annotator,id,label", *votes]))
+    tinyrel("campaign", "import-votes", "team", "votes.csv")
+    tinyrel("publish", "team")
+    assert labels(stock("team-dataset")["train"]) == [first.label]
+    assert "## Quorum" in (tmp_path / "team-dataset/README.md").read_text("utf-8")
+    assert "campaign" in tinyrel("convert", "sample", "team/campaign.sqlite", fails=True).stderr

@@ -31,6 +31,7 @@ def save_workbook(path, **sheets):
         "id,text,label\n001,贫血，多吃菠菜,NA\n",
         "sep=;\r\nID;Text; LABEL \r\n;;\r\n001;贫血，多吃菠菜; NA\r\n\r\n",
         "第一批, 三月\n\n关系\t备注\t句子\t编号\nNA\t好\t贫血，多吃菠菜\t001",
+        'id, text, label\n001, "贫血，多吃菠菜", NA',
         '"id","text","label",\r"001","贫血，多吃菠菜","NA",\r',
     ],
 )
@@ -68,6 +69,7 @@ def test_aliases_optional_columns_and_line_numbers(tmp_path):
         (b"id,text,label,Label\n", "'label' twice"),
         (b"id,text,label\n1,a,b,c\n", "line 2: this row has 4 cells"),
         (b'id,text,label\n1,a,b\n2,"a,b\n3,a,b\n', "line 3: .*badly quoted"),
+        ("id,text,label\n1,Müller in Zürich,a\n".encode("cp1252"), "save it as UTF-8"),
         (b"\xd0\xcf\x11\xe0", "save it as xlsx"),
         (b"PK\x03\x04 cut off", "not a readable xlsx"),
     ],

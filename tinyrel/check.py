@@ -13,7 +13,7 @@ from tinyrel.formats.records import in_words
 from tinyrel.instance import Instance
 from tinyrel.schema import Schema
 from tinyrel.shrink import SHRUNKEN
-from tinyrel.sources import Source, Splits
+from tinyrel.sources import Source, Splits, collector_paused
 from tinyrel.swaps import likely_swapped
 
 KeyT = TypeVar("KeyT", bound=Hashable)
@@ -72,6 +72,7 @@ class Report:
     findings: list[Finding]
 
 
+@collector_paused()
 def check(
     *sources: str | Path,
     schema: Schema | None = None,

@@ -5,9 +5,10 @@ from pathlib import Path
 from tinyrel.files import refuse_overwrite
 from tinyrel.formats import format_for, write_instances
 from tinyrel.schema import Schema
-from tinyrel.sources import Source, load_source, source_path
+from tinyrel.sources import Source, collector_paused, load_source, source_path
 
 
+@collector_paused()
 def convert(
     source: str | Path,
     out: str | Path,

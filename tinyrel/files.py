@@ -3,7 +3,9 @@
 import codecs
 import gzip
 import io
+import logging
 import os
+import re
 import secrets
 import shutil
 import zlib
@@ -21,6 +23,12 @@ MAX_FILE_BYTES = 512 * MEGABYTE
 """For a file that is read whole. JSON Lines in UTF-8 are streamed, and may be of any size."""
 MAX_LINE_BYTES = 16 * MEGABYTE
 
+_IN_A_WORD = re.compile(r"[a-z][^\0-\x7f]|[^\0-\x7f][a-z]")
+_RUN = re.compile(r"(?<![A-Za-z])[^\0-\x7f]{2}(?![a-z])")
+
+# It logs that it replaced characters, where `read_text` refuses the file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
 
 def cache_dir() -> Path:
     """Where downloads and encoder features are kept."""
@@ -34,7 +42,8 @@ def refuse_oversize(path: Path, size: int) -> None:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[io.BufferedIOBase]:
+def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
+    """A file's bytes, unpacked if its name ends in .gz."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             yield file
@@ -47,19 +56,23 @@ def read_text(path: Path) -> str:
     from bs4 import UnicodeDammit
 
     refuse_oversize(path, path.stat().st_size)
-    with _open(path) as file:
+    with open_bytes(path) as file:
         content = file.read(MAX_FILE_BYTES + 1) if path.suffix == ".gz" else file.read()
     refuse_oversize(path, len(content))
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "gb18030"])
-    if decoded.original_encoding not in {None, "utf-8", "gb18030", "utf-16le", "utf-16be"}:
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding
+    # Western bytes often pass for GBK, and "Müller" would become "M黮ler": Chinese comes in runs.
+    is_western = encoding == "gb18030" and _IN_A_WORD.search(text) and not _RUN.search(text)
+    is_known = encoding in {None, "utf-8", "gb18030", "utf-16le", "utf-16be"}
+    if is_western or not is_known or decoded.contains_replacement_characters:
         raise input_error(path, None, "this is not UTF-8, GBK or UTF-16 text; save it as UTF-8")
-    return decoded.unicode_markup or ""
+    return text
 
 
 @contextmanager
 def open_utf8(path: Path) -> Iterator[io.BufferedIOBase]:
     """A text file as UTF-8 with no BOM. Only one that is UTF-8 already can be streamed."""
-    with _open(path) as file:
+    with open_bytes(path) as file:
         start = file.read(MEGABYTE)
         try:
             codecs.getincrementaldecoder("utf-8")().decode(start)

@@ -1,16 +1,19 @@
 """`tinyrel.load_dataset`: any SOURCE as a Hugging Face dataset, from any directory."""
 
+import secrets
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from datasets import ClassLabel, Dataset, DatasetDict, Features, NamedSplit, Value
 
 from tinyrel.configs import DEFAULT, Columns, group_configs, split_configs
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
-from tinyrel.sources import Splits, StandIns
+from tinyrel.sources import Splits, StandIns, collector_paused
 
 
+@collector_paused()
 def load_dataset(
     source: str | Path,
     name: str | None = None,
@@ -50,10 +53,11 @@ def load_dataset(
     loaded = DatasetDict()
     for key, members in config.items():
         if rows := [columns.row(instance) for part in members for instance in parts.get(part, [])]:
-            table = {column: [row.get(column) for row in rows] for column in features}
-            if numbers:
-                table["label"] = [numbers.get(label or "") for label in table["label"]]
-            loaded[key] = Dataset.from_dict(table, features, split=NamedSplit(key))
+            for row in rows:
+                row["label"] = numbers.get(row.get("label", ""))
+            # Dataset.from_list would encode each row in Python, and then hash them all.
+            table = pa.Table.from_pylist(rows, schema=features.arrow_schema)
+            loaded[key] = Dataset(table, split=NamedSplit(key), fingerprint=secrets.token_hex(8))
     return loaded if split is None else loaded[split]
 
 

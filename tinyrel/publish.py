@@ -15,11 +15,12 @@ from tinyrel.files import atomic_folder, atomic_write, refuse_overwrite
 from tinyrel.progress import notice
 from tinyrel.schema import Schema
 from tinyrel.shrink import SHRUNKEN
-from tinyrel.sources import Splits, StandIns, source_path
+from tinyrel.sources import Splits, StandIns, collector_paused, source_path
 
 _DATE_VALUE = re.compile(rb':"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"')
 
 
+@collector_paused()
 def publish(
     source: str | Path,
     out: str | Path | None = None,

@@ -1,7 +1,9 @@
 """What a SOURCE names: a dataset, a file or a folder, and after a colon a split or a group."""
 
+import gc
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -38,6 +40,18 @@ class Source:
     license: str = "unknown"
     files: tuple[Path, ...] = ()
     """What was read, which an output must not overwrite."""
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Records hold no cycles, and looking for some among millions takes as long as making them."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _parse(source: str | Path) -> tuple[str | Path, str | None]:
@@ -124,6 +138,7 @@ class Splits:
             notice(f"Left out the split {name}: {cause}")
         return loaded
 
+    @collector_paused()
     def _read(self, split: str) -> Source:
         entry = self._entry
         if split not in entry.splits:

@@ -146,7 +146,8 @@ def _find_header(
     if is_workbook:
         _refuse_several_sheets(path, list(headers))
         return header, readings[reading]
-    return header, (row for row in _split(path, text, reading) if row[0] > header[0])
+    spaced = len(header[1]) > 1 and all(cell.startswith(" ") for cell in header[1][1:])
+    return header, (row for row in _split(path, text, reading, spaced=spaced) if row[0] > header[0])
 
 
 def _refuse_several_sheets(path: Path, sheets: list[str]) -> None:
@@ -156,7 +157,9 @@ def _refuse_several_sheets(path: Path, sheets: list[str]) -> None:
         )
 
 
-def _split(path: Path, text: str, delimiter: str, *, strict: bool = True) -> Iterator[Row]:
+def _split(
+    path: Path, text: str, delimiter: str, *, strict: bool = True, spaced: bool = False
+) -> Iterator[Row]:
     # Spreadsheets quote the cells of a TSV file. Scripts do not, and their quotes are text.
     quoted = delimiter != "\t" or '"' not in text or _is_quoted_tsv(text)
     reader = csv.reader(
@@ -164,6 +167,7 @@ def _split(path: Path, text: str, delimiter: str, *, strict: bool = True) -> Ite
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         strict=strict,
+        skipinitialspace=spaced,
     )
     line = 1
     try:

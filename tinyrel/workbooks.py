@@ -84,10 +84,10 @@ def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
         return text
 
     def cell(value: object) -> object:
-        if not isinstance(value, str):
+        if not isinstance(value, str) or value[:1].isalpha():
             return value
         text = WriteOnlyCell(sheet, value)
-        # openpyxl takes text that starts with = for a formula.
+        # openpyxl takes =1+1 for a formula, and Excel takes 001 for a number once it is edited.
         text.data_type, text.number_format = "s", "@"
         return text
 

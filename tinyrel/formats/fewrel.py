@@ -4,6 +4,7 @@ What FewRel has no place for goes in further keys, which its own loader ignores.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -21,7 +22,7 @@ from tinyrel.formats.records import (
     relation_of,
     without_none,
 )
-from tinyrel.instance import Instance
+from tinyrel.instance import Instance, Span
 
 
 def parse(record: Record) -> Iterator[Found]:
@@ -61,15 +62,16 @@ def _record(instance: Instance) -> Record:
     token = re.compile(r"(?s)." if is_unspaced(text) else r"\w+|\S")
     cuts = sorted({0, head.start, head.end, tail.start, tail.end, len(text)})
     found = [match for start, end in pairwise(cuts) for match in token.finditer(text, start, end)]
-    tokens = [match[0] for match in found]
-    h, t = (
-        [s.text.lower(), s.text, [[n for n, m in enumerate(found) if s.start <= m.start() < s.end]]]
-        for s in (head, tail)
-    )
+    tokens, starts = [match[0] for match in found], [match.start() for match in found]
+
+    def entity(span: Span) -> list[object]:
+        indexes = range(bisect_left(starts, span.start), bisect_left(starts, span.end))
+        return [span.text.lower(), span.text, [list(indexes)]]
+
     return without_none(
         tokens=tokens,
-        h=h,
-        t=t,
+        h=entity(head),
+        t=entity(tail),
         id=instance.id,
         text=None if Tokens(tokens).text == text else text,
         group=instance.group,

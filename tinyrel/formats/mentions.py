@@ -57,7 +57,7 @@ def _with_spaces(tokens: Sequence[str]) -> list[str]:
     """Each token with the space, if any, that follows it."""
     if not (isinstance(tokens, str) or is_unspaced("".join(tokens))):
         return [token + " " if token.strip() else "" for token in tokens]
-    if all(len(token) == 1 for token in tokens):
+    if set(map(len, tokens)) <= {1}:
         return list(tokens)
     return [
         token + " " * bool(re.fullmatch("[A-Za-z]{2}", token[-1:] + following[:1]))
