@@ -23,7 +23,7 @@ for line in open(sys.argv[1], encoding="utf-8"):
 
 # Only the matcher differs. Documents of one token a character are spaCy's default for Chinese.
 SPACY = """
-import functools, sys
+import functools, numpy, sys
 sys.path.append(sys.argv.pop(1))
 from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc
@@ -39,10 +39,13 @@ class Finder(pairs.MentionFinder):
         for number, name in enumerate(dictionary.names):
             self.matcher.add(str(number), [Doc(self.vocab, words=list(name))])
 
-    def matches(self, sentence):
-        found = self.matcher(Doc(self.vocab, words=list(sentence)))
-        found.sort(key=lambda match: (match[2], match[1]))
-        return [(int(self.vocab.strings[key]), start, end) for key, start, end in found]
+    def matches(self, text):
+        found, offset = [], 0
+        for line in text.split("\\n"):
+            for key, start, end in self.matcher(Doc(self.vocab, words=list(line))):
+                found.append((int(self.vocab.strings[key]), offset + start, offset + end))
+            offset += len(line) + 1
+        return numpy.fromiter(found, dtype=(numpy.intp, 3)).T
 
 pairs._finder = functools.lru_cache(1)(Finder)
 main()

@@ -75,7 +75,7 @@ def align(
         raise input_error(out, None, cause)
     dictionary = load_dictionary(files, schema, report.dropped)
     report.names = len(dictionary.names)
-    groups = tuple((group.head, group.tail, group.name) for group in schema.groups)
+    groups = tuple((group.head, group.tail) for group in schema.groups)
     job = Job(dictionary, tuple(schema.types), groups)
     _require_a_group(job)
 
@@ -110,8 +110,8 @@ def align(
 
 def _require_a_group(job: Job) -> None:
     present = {kind for types in job.dictionary.types for kind in types}
-    if not any({head, tail} <= present for head, tail, _ in job.groups):
-        needs = ", ".join(f"{head} with {tail}" for head, tail, _ in job.groups)
+    if not any({head, tail} <= present for head, tail in job.groups):
+        needs = ", ".join(f"{head} with {tail}" for head, tail in job.groups)
         raise TinyrelError(
             f"the dictionaries hold only {' and '.join(sorted(present))} names, but the schema "
             f"pairs {needs}; add a dictionary"

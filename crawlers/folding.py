@@ -10,22 +10,32 @@ from numpy.typing import NDArray
 _FOLDED_BELOW = 0x10000
 _TYPOGRAPHIC = {"‘": "'", "’": "'", "‐": "-", "‑": "-", "–": "-", "−": "-", "\t": " "}
 
+Points = NDArray[np.uint32]
 
-def code_points(text: str) -> NDArray[np.uint32]:
+
+def code_points(text: str) -> Points:
     return np.frombuffer(text.encode("utf-32-le"), dtype="<u4")
+
+
+def from_points(points: Points) -> str:
+    return points.tobytes().decode("utf-32-le")
 
 
 def fold(text: str) -> str:
     """One character for each of `text`, so that an offset in one is an offset in the other."""
-    return _table().take(code_points(text)).tobytes().decode("utf-32-le")
+    return from_points(_table().take(code_points(text)))
 
 
 def is_chinese(character: str) -> bool:
-    return "\u3400" <= character <= "\u9fff" or character >= "\U00020000"
+    return "\u3400" <= character <= "\u9fff"
+
+
+def are_chinese(points: Points) -> NDArray[np.bool_]:
+    return (points >= 0x3400) & (points <= 0x9FFF)
 
 
 @cache
-def _table() -> NDArray[np.uint32]:
+def _table() -> Points:
     table = np.arange(0x110000, dtype="<u4")
     for character in map(chr, [*range(0x3400), *range(0xF900, _FOLDED_BELOW)]):
         plain = _TYPOGRAPHIC.get(character) or unicodedata.normalize("NFKC", character)

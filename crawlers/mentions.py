@@ -1,25 +1,20 @@
-"""Finding a dictionary's names in a sentence, and judging how far each match can be trusted."""
+"""Finding a dictionary's names in text, and judging how far each match can be trusted.
+
+The text is folded, has a sentence on each line, and begins and ends with a line break.
+"""
 
 import re
-from functools import cached_property
-from operator import itemgetter
+import sys
+from dataclasses import dataclass, fields
 
 import numpy as np
 from ahocorasick_rs import AhoCorasick
+from numpy.typing import NDArray
 
+from tinyrel.crawlers.candidates import Indexes
 from tinyrel.crawlers.dictionary import Dictionary, Endings
-from tinyrel.crawlers.folding import is_chinese
-from tinyrel.crawlers.words import Words, chinese_words
-
-Match = tuple[int, int, int]
-"""A name's place in the dictionary, and its start and end in the sentence."""
-
-Mention = tuple[int, int, int, int, int, int, float]
-MENTION = np.dtype(
-    [(column, "i8") for column in ("start", "end", "name", "type", "list", "clause")]
-    + [("trust", "f8")]
-)
-"""Mentions share `list` when they are items of one list, and `clause` when no ; parts them."""
+from tinyrel.crawlers.folding import Points, are_chinese, code_points, from_points, is_chinese
+from tinyrel.crawlers.words import chinese_words
 
 _BY_LENGTH = {1: 0.75, 2: 0.95}
 _INSIDE_A_LONGER_NAME = 0.25
@@ -27,110 +22,157 @@ _TOUCHING_ANOTHER_NAME = 0.6
 _USUALLY_NOT_A_NOUN = 0.85
 _LESS_LIKELY_TYPE = 0.5
 
+_BIGRAM_BITS = 20
+# Letters and digits of the scripts that put spaces between words. The last entry is for all others.
+_IN_A_WORD = np.array([chr(point).isalnum() for point in range(0x0E00)] + [False])
 _PLURAL = re.compile(r"(?<=[a-z]{3})(?:s|(?<=[sxzho])es)(?![a-z\d])")
-_MARKS = r"""[\s“”"'\[\]【】]*"""
+_MARKS = r"""[ “”"'\[\]【】]*"""
 _SEPARATOR = r"(?:[、/]|以及|或者|和|及|与|或|,? (?:and|or) )"
 # One separator, or a few short items that the dictionary lacks. A gloss may follow the first name.
 _WITHIN_A_LIST = re.compile(
-    rf"(?:\([^()]*\))?{_MARKS}"
-    rf"(?:{_SEPARATOR}(?:[^,;:]*{_SEPARATOR})?|,(?:[^,;:]{{2,9}}[,、]){{0,3}})"
+    rf"(?:\([^()\n]*\))?{_MARKS}"
+    rf"(?:{_SEPARATOR}(?:[^,;:\n]*{_SEPARATOR})?|,(?:[^,;:\n]{{2,9}}[,、]){{0,3}})"
     rf"{_MARKS}(?:\w{{1,3}}性)?"
 )
 
 
+@dataclass(frozen=True)
+class Mentions:
+    """One for each type of each match, in the order of the text."""
+
+    sentence: Indexes
+    start: Indexes
+    end: Indexes
+    name: Indexes
+    type: Indexes
+    enumeration: Indexes
+    """The same for the items of one list."""
+    clause: Indexes
+    """The same where no semicolon comes between."""
+    trust: NDArray[np.float64]
+
+    def only(self, chosen: Indexes) -> "Mentions":
+        return Mentions(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+
 class MentionFinder:
-    """All matching is done on folded text."""
-
     def __init__(self, dictionary: Dictionary, types: tuple[str, ...]) -> None:
-        self._dictionary = dictionary
-        self._types = types
+        self._dictionary, self._types = dictionary, types
+        self._automaton = AhoCorasick(dictionary.names, store_patterns=False)
+        self._in_a_name = np.zeros(1 << _BIGRAM_BITS, dtype=bool)
+        self._in_a_name[_bigrams(code_points("\n".join(dictionary.names)))] = True
+        self._is_a_name = np.zeros(sys.maxunicode + 1, dtype=bool)
+        self._is_a_name[[ord(name) for name in dictionary.names if len(name) == 1]] = True
         self._endings = Endings(dictionary)
-        self._readings: dict[int, list[tuple[int, float]]] = {}
-        self._chinese = [is_chinese(name[0]) and is_chinese(name[-1]) for name in dictionary.names]
+        # Each name's types, likeliest first, and the trust in each. Filled in when first met.
+        shape = len(dictionary.names), max(2, *map(len, dictionary.types))
+        self._kinds, self._trust = np.full(shape, -1), np.zeros(shape)
 
-    @cached_property
-    def _automaton(self) -> AhoCorasick:
-        return AhoCorasick(self._dictionary.names, store_patterns=False)
+    def matches(self, text: str) -> Indexes:
+        """[3, N]: the name, start and end of every occurrence, nested ones too."""
+        # Most pairs of Chinese characters are in no name, and the automaton need not see them.
+        points = code_points(text)
+        covered = self._in_a_name.take(_bigrams(points))
+        wanted = self._is_a_name.take(points)
+        wanted[1:] |= covered
+        wanted[:-1] |= covered
+        places = np.flatnonzero(wanted)
+        found = self._automaton.find_matches_as_indexes(from_points(points[places]), True)
+        name, first, after = np.fromiter(found, dtype=(np.intp, 3)).T
+        start, end = places[first], places[after - 1] + 1
+        return np.stack([name, start, end])[:, end - start == after - first]
 
-    @cached_property
-    def _words(self) -> Words:
-        return chinese_words()
+    def mentions(self, text: str) -> Mentions:
+        """Those of the sentences in which two matches stand apart."""
+        points = code_points(text)
+        breaks = np.flatnonzero(points == ord("\n"))
+        name, start, end = _two_apart(breaks, _whole_words(text, points, self.matches(text)))
+        is_outer = np.diff(np.maximum.accumulate(end), prepend=0) > 0
+        outer = np.cumsum(is_outer) - 1
+        whole = np.full(len(name), _INSIDE_A_LONGER_NAME)
+        whole[is_outer] = _wholeness(points, start[is_outer], end[is_outer])
+        enumeration = _enumerations(text, start[is_outer], end[is_outer])[outer]
 
-    def matches(self, sentence: str) -> list[Match]:
-        """Every occurrence of every name, nested ones too."""
-        return self._automaton.find_matches_as_indexes(sentence, overlapping=True)
+        kinds, trust = self._readings(name)
+        kinds[is_outer] = _after_their_neighbours(kinds[is_outer], enumeration[is_outer])
+        match, reading = np.nonzero(kinds >= 0)
+        return Mentions(
+            sentence=breaks.searchsorted(start[match]) - 1,
+            start=start[match],
+            end=end[match],
+            name=name[match],
+            type=kinds[match, reading],
+            enumeration=enumeration[match],
+            clause=np.flatnonzero(points == ord(";")).searchsorted(start[match]),
+            trust=whole[match] * trust[match, reading],
+        )
 
-    def whole_words(self, sentence: str, matches: list[Match]) -> list[Match]:
-        """The matches that cut no word of an alphabetic script. An English plural is taken in."""
-        kept = []
-        for match in matches:
-            name, start, end = match
-            if not self._chinese[name]:
-                if start and _joins(sentence[start - 1], sentence[start]):
-                    continue
-                if _joins(sentence[end - 1], sentence[end : end + 1]):
-                    plural = _PLURAL.match(sentence, end)
-                    if not plural or any(other[1:] == (start, plural.end()) for other in matches):
-                        continue
-                    match = (name, start, plural.end())
-            kept.append(match)
-        return kept
-
-    def mentions(self, sentence: str, matches: list[Match]) -> list[Mention]:
-        """A mention for each type of each match, in the order of the sentence."""
-        # Matches come in the order of their ends, so this puts the longest of each start first.
-        matches = matches[::-1]
-        matches.sort(key=itemgetter(1))
-        spaced = sentence.isascii()
-        mentions: list[Mention] = []
-        previous_end, enumeration, clause = -1, 0, 0
-        previous_type = None
-        for place, (name, start, end) in enumerate(matches, start=1):
-            readings = self._readings.get(name) or self._read(name)
-            if end <= previous_end:
-                whole = _INSIDE_A_LONGER_NAME
-            else:
-                whole = 1.0 if spaced else self._words.wholeness(sentence, start, end)
-                if start <= previous_end or _is_run_into(matches, place, end):
-                    whole *= _TOUCHING_ANOTHER_NAME
-                if previous_end < 0 or not _WITHIN_A_LIST.fullmatch(sentence, previous_end, start):
-                    enumeration += 1
-                    clause = sentence.count(";", 0, start)
-                    previous_type = None
-                if len(readings) == 1:
-                    previous_type = readings[0][0]
-                elif previous_type == readings[1][0]:
-                    # Listed after a symptom, 腹泻 is more likely a symptom too.
-                    (first, likely), (second, less), *others = readings
-                    readings = [(second, likely), (first, less), *others]
-                previous_end = end
-            for kind, trust in readings:
-                mentions.append((start, end, name, kind, enumeration, clause, whole * trust))
-        return mentions
-
-    def _read(self, index: int) -> list[tuple[int, float]]:
-        """A name's types, likeliest first, each with the trust it earns whatever the sentence."""
-        name, types = self._dictionary.names[index], self._dictionary.types[index]
-        trust = _BY_LENGTH.get(len(name), 1.0)
-        if is_chinese(name[0]) and self._words.is_free(name):
-            trust *= _USUALLY_NOT_A_NOUN
-        fits = {kind: self._endings.fit(name, kind, listed_as=types) for kind in types}
-        self._readings[index] = [
-            (self._types.index(kind), trust * (0.6 + 0.4 * fits[kind]) * _LESS_LIKELY_TYPE**place)
-            for place, kind in enumerate(sorted(types, key=lambda kind: -fits[kind]))
-        ]
-        return self._readings[index]
+    def _readings(self, names: Indexes) -> tuple[Indexes, NDArray[np.float64]]:
+        """The types of each name, and the trust that they earn whatever the sentence."""
+        for index in np.unique(names[self._kinds[names, 0] < 0]).tolist():
+            name, types = self._dictionary.names[index], self._dictionary.types[index]
+            trust = _BY_LENGTH.get(len(name), 1.0)
+            if is_chinese(name[0]) and chinese_words().is_free(name):
+                trust *= _USUALLY_NOT_A_NOUN
+            fits = {kind: self._endings.fit(name, kind, listed_as=types) for kind in types}
+            for place, kind in enumerate(sorted(types, key=fits.__getitem__, reverse=True)):
+                self._kinds[index, place] = self._types.index(kind)
+                likelihood = (0.6 + 0.4 * fits[kind]) * _LESS_LIKELY_TYPE**place
+                self._trust[index, place] = trust * likelihood
+        return self._kinds[names], self._trust[names]
 
 
-def _is_run_into(matches: list[Match], following: int, end: int) -> bool:
-    """Whether a later match overlaps or touches the one that ends here, and reaches beyond it."""
-    while following < len(matches) and matches[following][1] <= end:
-        if matches[following][2] > end:
-            return True
-        following += 1
-    return False
+def _bigrams(points: Points) -> Points:
+    return (points[:-1] << 16 ^ points[1:]) * np.uint32(0x9E3779B1) >> (32 - _BIGRAM_BITS)
 
 
-def _joins(left: str, right: str) -> bool:
-    """Whether two neighbouring characters belong to one word of a script that spaces its words."""
-    return left < "\u0e00" and right < "\u0e00" and left.isalnum() and right.isalnum()
+def _whole_words(text: str, points: Points, matches: Indexes) -> Indexes:
+    """The matches that cut no word of an alphabetic script. An English plural is taken in."""
+
+    def cuts(at: Indexes) -> NDArray[np.bool_]:
+        return np.asarray(_IN_A_WORD.take(points[[at - 1, at]], mode="clip").all(axis=0))
+
+    matches = matches[:, ~cuts(matches[1])]
+    is_cut = cuts(matches[2])
+    whole = matches[:, ~is_cut]
+    plurals = [
+        (name, start, plural.end())
+        for name, start, end in matches[:, is_cut].T.tolist()
+        if (plural := _PLURAL.match(text, end))
+    ]
+    matches = np.concatenate([whole, np.fromiter(plurals, dtype=(np.intp, 3)).T], axis=1)
+    # By start, longest first. Where a plural is itself a name, that name is kept.
+    return matches[:, np.unique((matches[1] << 32) - matches[2], return_index=True)[1]]
+
+
+def _two_apart(breaks: Indexes, matches: Indexes) -> Indexes:
+    _, start, end = matches
+    sentence = breaks.searchsorted(start)
+    last_start = np.zeros(len(breaks), dtype=np.intp)
+    np.maximum.at(last_start, sentence, start)
+    return matches[:, np.isin(sentence, sentence[end <= last_start[sentence]])]
+
+
+def _wholeness(points: Points, start: Indexes, end: Indexes) -> NDArray[np.float64]:
+    whole = np.ones(len(start))
+    if are_chinese(points[[start - 1, end]]).any():
+        whole = chinese_words().wholeness(points, start, end)
+    touching = np.flatnonzero(start[1:] <= end[:-1])
+    whole[np.union1d(touching, touching + 1)] *= _TOUCHING_ANOTHER_NAME
+    return whole
+
+
+def _enumerations(text: str, start: Indexes, end: Indexes) -> Indexes:
+    gaps = zip(end[:-1].tolist(), start[1:].tolist(), strict=True)
+    is_first = [_WITHIN_A_LIST.fullmatch(text, left, right) is None for left, right in gaps]
+    return np.cumsum([True, *is_first])[: len(start)]
+
+
+def _after_their_neighbours(kinds: Indexes, enumeration: Indexes) -> Indexes:
+    """Listed after a symptom, 腹泻 is more likely a symptom too."""
+    has_one_type = kinds[:, 1] < 0
+    guide = np.maximum.accumulate(np.where(has_one_type, np.arange(len(kinds)), 0))
+    swap = has_one_type[guide] & (enumeration[guide] == enumeration)
+    swap &= kinds[guide, 0] == kinds[:, 1]
+    kinds[swap, :2] = kinds[swap, 1::-1]
+    return kinds

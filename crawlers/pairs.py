@@ -1,12 +1,11 @@
 """The workers' share of alignment: a chunk of documents to scored candidates.
 
-A list-like sentence has hundreds of pairs, so pairs are made and scored as arrays.
+The whole chunk is treated as arrays, since one list-like sentence has hundreds of pairs.
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +13,8 @@ from numpy.typing import NDArray
 from tinyrel.crawlers.candidates import CANDIDATE, SPAN, Batch, Indexes, Table, json_fields
 from tinyrel.crawlers.corpus import Document
 from tinyrel.crawlers.dictionary import Dictionary
-from tinyrel.crawlers.folding import fold
-from tinyrel.crawlers.mentions import MENTION, Match, Mention, MentionFinder
+from tinyrel.crawlers.folding import code_points, fold
+from tinyrel.crawlers.mentions import MentionFinder, Mentions
 from tinyrel.crawlers.ranking import describe_sentences, place_in_run
 from tinyrel.crawlers.sentences import is_statement, split_sentences
 
@@ -27,6 +26,8 @@ _OF_ONE_TYPE = 0.85
 _ACROSS_A_SEMICOLON = 0.6
 _NOT_A_STATEMENT = 0.7
 
+Scores = NDArray[np.float64]
+
 
 @dataclass(frozen=True)
 class Job:
@@ -34,8 +35,8 @@ class Job:
 
     dictionary: Dictionary
     types: tuple[str, ...]
-    groups: tuple[tuple[str, str, str], ...]
-    """Each group's head type, tail type and name."""
+    groups: tuple[tuple[str, str], ...]
+    """Each group's head type and tail type."""
 
 
 @dataclass(frozen=True)
@@ -45,131 +46,113 @@ class AlignedChunk:
     dropped: Counter[str]
 
 
-@dataclass
-class _Sentences:
-    """Those that have two names or more."""
-
-    texts: list[str] = field(default_factory=list)
-    folded: list[str] = field(default_factory=list)
-    sources: list[dict[str, str]] = field(default_factory=list)
-    mentions: list[list[Mention]] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class _Pairs:
-    """By sentence, then best first. Heads and tails index the mentions."""
-
-    sentence: Indexes
-    head: Indexes
-    tail: Indexes
-    group: Indexes
-    quality: NDArray[np.float64]
+_finder = lru_cache(maxsize=1)(MentionFinder)
 
 
 def align_chunk(job: Job, documents: list[Document]) -> AlignedChunk:
     """Depends on its arguments alone, so any process or machine gives the same result."""
+    by_document = [split_sentences(document.text) for document in documents]
+    texts = [text for sentences in by_document for text in sentences]
+    owners = np.repeat(np.arange(len(documents)), list(map(len, by_document)) or 0)
+    text = "\n".join(["", *texts, ""])
+    folded = fold(text)
+    starts = np.flatnonzero(code_points(folded) == ord("\n")) + 1
+
     dropped: Counter[str] = Counter()
-    found, total = _find(_finder(job.dictionary, job.types), documents, dropped)
-    mentions = np.fromiter(chain.from_iterable(found.mentions), dtype=MENTION)
-    pairs = _pair(job, found, mentions, dropped)
+    mentions = _finder(job.dictionary, job.types).mentions(folded)
+    reason = f"mentions beyond a sentence's best {MAX_MENTIONS_PER_SENTENCE}"
+    best = _best_first(mentions.sentence, mentions.trust, MAX_MENTIONS_PER_SENTENCE)
+    dropped[reason] = len(mentions.trust) - len(best)
+    mentions = mentions.only(np.sort(best))
+    head, tail, group, quality = _pairs(job, mentions, dropped)
 
-    paired, renumbered = np.unique(pairs.sentence, return_inverse=True)
-    kept = paired.tolist()
-    sentences = describe_sentences([found.folded[index] for index in kept])
-    dropped["sentences with no pair that the schema has a group for"] = len(found.texts) - len(kept)
-    texts = [json_fields(text=found.texts[index], **found.sources[index]) for index in kept]
-    sentences["size"] = list(map(len, texts))
-
-    wordings: dict[tuple[str, str], int] = {}
-    spans = np.empty(len(mentions), dtype=SPAN)
-    spans["start"] = mentions["start"]
-    spans["wording"] = [
-        wordings.setdefault((text[start:end], job.types[kind]), len(wordings))
-        for text, inside in zip(found.texts, found.mentions, strict=True)
-        for start, end, _, kind, _, _, _ in inside
+    kept, sentence = np.unique(mentions.sentence[head], return_inverse=True)
+    named = len(np.unique(mentions.sentence))
+    dropped["sentences with fewer than two names"] = len(texts) - named
+    dropped["sentences with no pair that the schema has a group for"] = named - len(kept)
+    bounds = list(map(slice, starts[kept].tolist(), (starts[kept + 1] - 1).tolist()))
+    kept_texts = [text[part] for part in bounds]
+    fields = [
+        _fields(kept_text, documents[owner])
+        for kept_text, owner in zip(kept_texts, owners[kept].tolist(), strict=True)
     ]
-    rows = np.empty(len(renumbered), dtype=CANDIDATE)
-    heads, tails = mentions["name"][pairs.head], mentions["name"][pairs.tail]
-    rows["entities"] = np.minimum(heads, tails) << 32 | np.maximum(heads, tails)
-    rows["quality"], rows["sentence"], rows["group"] = pairs.quality, renumbered, pairs.group
-    rows["head"], rows["tail"] = spans[pairs.head], spans[pairs.tail]
-    return AlignedChunk(Batch(rows, sentences, b"".join(texts), list(wordings)), total, dropped)
+    sentences = describe_sentences([folded[part] for part in bounds])
+    sentences["size"] = list(map(len, fields))
+
+    crowding = np.bincount(mentions.sentence, mentions.trust)[kept]
+    spans, wordings = _spans(job, text, folded, mentions, starts)
+    rows = np.empty(len(head), dtype=CANDIDATE)
+    one, other = mentions.name[head], mentions.name[tail]
+    rows["entities"] = np.minimum(one, other) << 32 | np.maximum(one, other)
+    rows["quality"] = quality * _sentence_quality(kept_texts, crowding.astype(float))[sentence]
+    rows["sentence"], rows["group"] = sentence, group
+    rows["head"], rows["tail"] = spans[head], spans[tail]
+    return AlignedChunk(Batch(rows, sentences, b"".join(fields), wordings), len(texts), dropped)
 
 
-_finder = lru_cache(maxsize=1)(MentionFinder)
-
-
-def _find(
-    finder: MentionFinder, documents: list[Document], dropped: Counter[str]
-) -> tuple[_Sentences, int]:
-    found, total = _Sentences(), 0
-    for document in documents:
-        texts = split_sentences(document.text)
-        total += len(texts)
-        source = {"document": document.id} | ({"url": document.url} if document.url else {})
-        # No sentence holds a line break, and folding a document at once is much the quicker.
-        for text, folded in zip(texts, fold("\n".join(texts)).split("\n"), strict=False):
-            matches = finder.matches(folded)
-            if len(matches) < 2 or not _has_two(matches := finder.whole_words(folded, matches)):
-                continue
-            mentions = finder.mentions(folded, matches)
-            if (excess := len(mentions) - MAX_MENTIONS_PER_SENTENCE) > 0:
-                dropped[f"mentions beyond a sentence's best {MAX_MENTIONS_PER_SENTENCE}"] += excess
-                mentions = sorted(sorted(mentions, key=lambda mention: mention[-1])[excess:])
-            found.texts.append(text)
-            found.folded.append(folded)
-            found.sources.append(source)
-            found.mentions.append(mentions)
-    dropped["sentences with fewer than two names"] = total - len(found.texts)
-    return found, total
-
-
-def _has_two(matches: list[Match]) -> bool:
-    """Whether two different names stand apart. Many sentences only have one inside another."""
-    return any(
-        name != other and end <= start for name, _, end in matches for other, start, _ in matches
-    )
-
-
-def _pair(job: Job, found: _Sentences, mentions: Table, dropped: Counter[str]) -> _Pairs:
-    counts = np.array(list(map(len, found.mentions)), dtype=np.intp)
-    owner = np.repeat(np.arange(len(counts)), counts)
-    start, end, name, kind, enumeration, clause, trust = (
-        np.ascontiguousarray(mentions[column]) for column in MENTION.names or ()
-    )
-    first = np.repeat(np.arange(len(owner)), counts[owner] - 1 - place_in_run(owner))
+def _pairs(
+    job: Job, mentions: Mentions, dropped: Counter[str]
+) -> tuple[Indexes, Indexes, Indexes, Scores]:
+    """Heads, tails, groups and quality, by sentence and then best first."""
+    sentence, kind, trust = mentions.sentence, mentions.type, mentions.trust
+    later = place_in_run(sentence[::-1])[::-1]
+    first = np.repeat(np.arange(len(sentence)), later)
     second = first + 1 + place_in_run(first)
-    apart = (end[first] <= start[second]) & (name[first] != name[second])
-    first, second = first[apart], second[apart]
+    gap = mentions.start[second] - mentions.end[first]
+    apart = (gap >= 0) & (mentions.name[first] != mentions.name[second])
 
     groups = np.full((len(job.types), len(job.types)), -1)
-    for number, (head_type, tail_type, _) in enumerate(job.groups):
+    for number, (head_type, tail_type) in enumerate(job.groups):
         groups[job.types.index(head_type), job.types.index(tail_type)] = number
-    forward, backward = groups[kind[first], kind[second]], groups[kind[second], kind[first]]
-    group = np.maximum(forward, backward)
-    dropped["pairs of types that the schema has no group for"] = int((group < 0).sum())
+    forward = groups[kind[first], kind[second]]
+    group = np.maximum(forward, groups[kind[second], kind[first]])
+    dropped["pairs of types that the schema has no group for"] = int((apart & (group < 0)).sum())
+    wanted = apart & (group >= 0)
+    first, second, gap, forward, group = (a[wanted] for a in (first, second, gap, forward, group))
 
-    sentence = owner[first]
-    quality = _sentence_quality(found.texts, np.bincount(owner, trust))[sentence]
-    quality *= trust[first] * trust[second] / (1 + (start[second] - end[first]) / 100)
-    quality[enumeration[first] == enumeration[second]] *= _IN_ONE_LIST
+    quality = trust[first] * trust[second] / (1 + gap / 100)
+    quality[mentions.enumeration[first] == mentions.enumeration[second]] *= _IN_ONE_LIST
     quality[kind[first] == kind[second]] *= _OF_ONE_TYPE
-    quality[clause[first] != clause[second]] *= _ACROSS_A_SEMICOLON
-
-    # Quality is between 0 and 1, so this one key sorts by sentence and then by quality.
-    order = np.argsort(2 * sentence - quality.round(6), kind="stable")
-    order = order[group[order] >= 0]
-    within = place_in_run(sentence[order]) < MAX_PAIRS_PER_SENTENCE
-    dropped[f"pairs beyond a sentence's best {MAX_PAIRS_PER_SENTENCE}"] = int((~within).sum())
-    order = order[within]
+    quality[mentions.clause[first] != mentions.clause[second]] *= _ACROSS_A_SEMICOLON
+    order = _best_first(sentence[first], quality, MAX_PAIRS_PER_SENTENCE)
+    dropped[f"pairs beyond a sentence's best {MAX_PAIRS_PER_SENTENCE}"] = len(first) - len(order)
     # A same-type pair counts as forward: its head is first in the sentence.
     head, tail = np.where(forward >= 0, [first, second], [second, first])[:, order]
-    return _Pairs(sentence[order], head, tail, group[order], quality[order])
+    return head, tail, group[order], quality[order]
 
 
-def _sentence_quality(texts: list[str], crowding: NDArray[np.generic]) -> NDArray[np.float64]:
+def _best_first(sentence: Indexes, scores: Scores, most: int) -> Indexes:
+    """By sentence, then by falling score, up to `most` for each sentence."""
+    order = np.argsort((sentence << 32) - (scores * 1e9).astype(np.intp), kind="stable")
+    return order[place_in_run(sentence[order]) < most]
+
+
+def _sentence_quality(texts: list[str], crowding: Scores) -> Scores:
     # In UTF-8 bytes, a Chinese sentence and its English translation are about as long.
     size = np.array([len(text.encode()) for text in texts])
     length = np.minimum((size + 45) / 90, 600 / (size + 360)).clip(max=1)
     statement = np.where(list(map(is_statement, texts)), 1, _NOT_A_STATEMENT)
-    return np.asarray(length * statement / (1 + (crowding.astype(float) - 2).clip(min=0) / 20))
+    return np.asarray(length * statement / (1 + (crowding - 2).clip(min=0) / 20))
+
+
+def _fields(text: str, document: Document) -> bytes:
+    source = {"url": document.url} if document.url else {}
+    return json_fields(text=text, document=document.id, **source)
+
+
+def _spans(
+    job: Job, text: str, folded: str, mentions: Mentions, starts: Indexes
+) -> tuple[Table, list[tuple[str, str]]]:
+    """A SPAN for each mention, and the wordings that they point to."""
+    start, end = mentions.start, mentions.end
+    changes = np.flatnonzero(code_points(text) != code_points(folded))
+    # Where folding changed nothing, the name, the type and the length fix the wording.
+    as_folded = changes.searchsorted(start) == changes.searchsorted(end)
+    key = np.where(
+        as_folded, mentions.name << 32 | mentions.type << 8 | end - start, ~np.arange(len(end))
+    )
+    _, example, wording = np.unique(key, return_index=True, return_inverse=True)
+    spans = np.empty(len(start), dtype=SPAN)
+    spans["start"], spans["wording"] = start - starts[mentions.sentence], wording
+    examples = np.stack([start, end, mentions.type])[:, example].T.tolist()
+    return spans, [(text[left:right], job.types[kind]) for left, right, kind in examples]

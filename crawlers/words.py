@@ -1,92 +1,123 @@
-"""What jieba's words say of a match in Chinese text: is it a whole name, or part of something?"""
+"""What jieba's words say of matches in Chinese text: whole names, or parts of something else?
 
-from functools import cache
+Calling jieba on each match would take longer than all the rest of alignment. This runs jieba's
+method, the likeliest path through its dictionary, on the characters around all matches at once.
+"""
 
-from tinyrel.crawlers.folding import is_chinese
+from functools import cache, cached_property
+from typing import Any
 
-_CONTEXT = 3
+import numpy as np
+from numpy.typing import NDArray
+
+from tinyrel.crawlers.folding import Points, are_chinese
+
+CONTEXT = 3
+"""The characters on each side of an edge that are segmented."""
+
+_LONGEST_WORD = 4
 _CUTS_A_WORD = 0.35
 _MAY_EXTEND_THE_NAME = 0.65
 _BESIDE_A_FREE_WORD = 0.95
 # First letters of jieba's tags for words that do not join a name: verbs, prepositions,
 # conjunctions, particles, adverbs, pronouns, and words of place and time.
-_FREE_TAGS = frozenset("vpcudrfty")
-_VERBS = frozenset("吃喝含缺补患治防抗")
-# Nouns that follow a complete name, as in 糖尿病患者.
-_AFTER_A_NAME = ("患者", "病人", "患儿", "者", "的", "等", "症状", "含量", "摄入")
+_FREE_TAGS = list("vpcudrfty")
+# To jieba, such a verb and its object are often one word, as in 缺钙.
+_VERBS = list("吃喝含缺补患治防抗")
+# These follow a complete name, as in 糖尿病患者.
+_AFTER_A_NAME = ["患者", "病人", "患儿", "者", "的", "等", "症状", "含量", "摄入"]
+
+Keys = NDArray[np.uint64]
+Places = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 
 class Words:
-    """jieba, for words of up to four characters, which are nearly all of its words.
-
-    Its own loader is slower, and shares one cache file between all the users of a machine.
-    """
-
     def __init__(self) -> None:
         import jieba
 
         self._tokenizer = jieba.Tokenizer()
         with self._tokenizer.get_dict_file() as file:
-            fields = file.read().decode().split()
-        words = fields[::3]
-        # jieba's table also holds each prefix of a word, with a frequency of 0.
-        self._frequencies = dict.fromkeys(
-            [word[:length] for length in (1, 2, 3) for word in words if len(word) > length], 0
-        )
-        self._frequencies.update(zip(words, map(int, fields[1::3]), strict=True))
-        self._free = {w for w, tag in zip(words, fields[2::3], strict=True) if tag[0] in _FREE_TAGS}
-        self._tokenizer.FREQ = self._frequencies
-        self._tokenizer.total = sum(self._frequencies.values())
-        self._tokenizer.initialized = True
+            columns = [("word", f"U{_LONGEST_WORD + 1}"), ("count", "f8"), ("tag", "U1")]
+            entries = np.loadtxt(file, dtype=columns, comments=None, encoding="utf-8")
+        total = entries["count"].sum()
+        entries = entries[np.strings.str_len(entries["word"]) <= _LONGEST_WORD]
+        self._keys, order = np.unique(_keys(entries["word"]), return_index=True)
+        self._log_probabilities = np.log(entries["count"][order] / total)
+        self._unknown_character = -np.log(total)
+        self._free = np.isin(entries["tag"][order], _FREE_TAGS)
+        self._free_words = set(entries["word"][order[self._free]].tolist())
 
     def cut(self, text: str) -> list[str]:
-        return list(self._tokenizer.cut(text, HMM=False))
+        return list(self._loaded_tokenizer.cut(text, HMM=False))
+
+    @cached_property
+    def _loaded_tokenizer(self) -> Any:
+        # jieba's own start-up logs, and shares one cache file between all the users of a machine.
+        tokenizer = self._tokenizer
+        tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+        tokenizer.initialized = True
+        return tokenizer
 
     def is_free(self, word: str) -> bool:
         """Whether this is a verb, a particle or the like, and so hardly a name or part of one."""
-        return word in self._free
+        return word in self._free_words
 
-    def wholeness(self, text: str, start: int, end: int) -> float:
+    def wholeness(self, points: Points, starts: Places, ends: Places) -> NDArray[np.float64]:
         """1 between punctuation marks, less beside a noun, least where a word is cut in two."""
-        evidence = 1.0
-        if start and is_chinese(text[start - 1]):
-            evidence = self._edge(text, start, text[start - 2 : start], text[start - 1])
-        if is_chinese(text[end : end + 1]):
-            if text.startswith(_AFTER_A_NAME, end):
-                return evidence * _BESIDE_A_FREE_WORD
-            evidence *= self._edge(text, end, text[end : end + 2], text[end])
+        return self._edges(points, starts, True) * self._edges(points, ends, False)
+
+    def are_boundaries(self, windows: Points) -> Flags:
+        """For [N, 2 * CONTEXT] characters, whether the likeliest words part in the middle."""
+        count, width = windows.shape
+        best = np.zeros((width + 1, count))
+        steps = np.ones((width, count), dtype=np.intp)
+        for start in reversed(range(width)):
+            best[start] = self._unknown_character + best[start + 1]
+            for end in range(start + 1, min(start + _LONGEST_WORD, width) + 1):
+                places, known = self._look_up(_pack(windows[:, start:end]))
+                score = self._log_probabilities[places] + best[end]
+                better = known & (score >= best[start])
+                best[start, better], steps[start, better] = score[better], end - start
+        position = np.zeros(count, dtype=np.intp)
+        for start in range(CONTEXT):
+            position += np.where(position == start, steps[start], 0)
+        return np.asarray(position == CONTEXT)
+
+    def _edges(self, points: Points, at: Places, is_start: bool) -> NDArray[np.float64]:
+        evidence = np.ones(len(at))
+        inside_text = are_chinese(points.take(at - is_start, mode="clip"))
+        windows = points.take(at[inside_text, None] + np.arange(-CONTEXT, CONTEXT), mode="clip")
+        before, after = windows[:, :CONTEXT], windows[:, CONTEXT:]
+        one, two = map(
+            _pack, (before[:, -1:], before[:, -2:]) if is_start else (after[:, :1], after[:, :2])
+        )
+        places, known = self._look_up(np.where(self._look_up(two)[1], two, one))
+        beside = np.where(known & self._free[places], _BESIDE_A_FREE_WORD, _MAY_EXTEND_THE_NAME)
+        cut = np.where(np.isin(one, _keys(_VERBS)) & is_start, _MAY_EXTEND_THE_NAME, _CUTS_A_WORD)
+        found = np.where(self.are_boundaries(windows), beside, cut)
+        if not is_start:
+            found[np.isin([one, two], _keys(_AFTER_A_NAME)).any(axis=0)] = _BESIDE_A_FREE_WORD
+        evidence[inside_text] = found
         return evidence
 
-    def _edge(self, text: str, at: int, two_beside: str, one_beside: str) -> float:
-        frequency = self._frequencies.get
-        if self._may_be_crossed(text, at):
-            start = max(at - _CONTEXT, 0)
-            if not self._is_boundary(text[start : at + _CONTEXT], at - start):
-                # A verb and its object, such as 缺钙, are one word to jieba.
-                return _MAY_EXTEND_THE_NAME if text[at - 1] in _VERBS else _CUTS_A_WORD
-        neighbour = two_beside if frequency(two_beside) else one_beside
-        return _BESIDE_A_FREE_WORD if neighbour in self._free else _MAY_EXTEND_THE_NAME
-
-    def _may_be_crossed(self, text: str, at: int) -> bool:
-        """Segmenting is slow, and needless unless one of jieba's words lies across the edge."""
-        frequencies = self._frequencies
-        for start in range(at - 1, max(at - _CONTEXT, 0) - 1, -1):
-            end = at + 1
-            while end <= len(text) and (part := text[start:end]) in frequencies:
-                if frequencies[part]:
-                    return True
-                end += 1
-        return False
-
-    def _is_boundary(self, window: str, at: int) -> bool:
-        route: dict[int, tuple[float, int]] = {}
-        self._tokenizer.calc(window, self._tokenizer.get_DAG(window), route)
-        position = 0
-        while position < at:
-            position = route[position][1] + 1
-        return position == at
+    def _look_up(self, keys: Keys) -> tuple[Places, Flags]:
+        distinct, inverse = np.unique(keys, return_inverse=True)  # Sorted keys are found faster.
+        places = (self._keys.searchsorted(distinct) % len(self._keys))[inverse]
+        return places, self._keys[places] == keys
 
 
 @cache
 def chinese_words() -> Words:
     return Words()
+
+
+def _keys(words: list[str] | NDArray[Any]) -> Keys:
+    padded = np.array(words, dtype=f"U{_LONGEST_WORD}")
+    return _pack(padded.view(np.uint32).reshape(-1, _LONGEST_WORD))
+
+
+def _pack(characters: Points) -> Keys:
+    """Each row of up to four characters as one number. jieba has no word beyond 16 bits."""
+    shifts = np.array([48, 32, 16, 0], dtype=np.uint64)[: characters.shape[1]]
+    return np.asarray(np.minimum(characters, 0xFFFF).astype(np.uint64) @ (np.uint64(1) << shifts))

@@ -8,7 +8,7 @@ from tinyrel.crawlers import host
 
 
 class Site(ThreadingHTTPServer):
-    """A loopback site. A route is a page, a (status, headers, body), or a function of the handler."""
+    """A route is a page, a (status, headers, body), or a function of the request."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)

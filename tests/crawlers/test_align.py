@@ -3,11 +3,15 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks.align_recall import recall, write_gold_names
 from benchmarks.prose import dictionaries
 from tinyrel.crawlers import corpus
 from tinyrel.crawlers.align import align
+from tinyrel.crawlers.dictionary import Dictionary
+from tinyrel.crawlers.mentions import MentionFinder
 from tinyrel.crawlers.ranking import LAST_BELOW, PAIRS_PER_SENTENCE, SENTENCES_PER_PAIR
 from tinyrel.errors import TinyrelError
 from tinyrel.files import read_json_lines, write_json_lines
@@ -98,9 +102,7 @@ def test_a_match_that_cuts_a_word_is_kept_but_ranks_lower(run):
 
 def test_duplicates_are_dropped_and_near_duplicates_come_last(run):
     text = "专家提醒，贫血的人平时可以适当多吃一些菠菜，对身体很有好处。"
-    found = run(
-        text, text.replace("，", ", "), text.replace("专家", "医生"), "头晕别吃苹果吗？"
-    )
+    found = run(text, text.replace("，", ", "), text.replace("专家", "医生"), "头晕别吃苹果吗？")
     assert [c.text[:2] for c in found] == ["专家", "头晕", "医生"]
     assert run.report.dropped["duplicate sentences"] == 1
 
@@ -203,3 +205,23 @@ def test_the_gold_pairs_are_found(real_data, tmp_path):
     write_gold_names(gold, names := tmp_path / "gold.tsv")
     word_lists = [*dictionaries(real_data("dictionaries").parent), str(names)]
     assert recall(gold, word_lists, tmp_path)["among the candidates"] >= 0.97
+
+
+@pytest.mark.parametrize("texts", [(), ("",), ("你好。",), ("贫血",), ("a", "pea")])
+def test_a_corpus_with_nothing_to_find(run, texts):
+    assert run(*texts) == []
+
+
+@given(
+    st.lists(st.text("贫血缺铁性菠菜钙胃炎的𠮷，", max_size=12).map(lambda t: t + "。"), max_size=4)
+)
+def test_matches_are_those_of_a_plain_search(sentences):
+    names = ("缺铁性贫血", "胃炎", "菠菜", "血钙", "贫血", "钙", "铁", "𠮷")
+    finder = MentionFinder(Dictionary(names, (("food",),) * len(names)), ("food",))
+    text = "\n".join(["", *sentences, ""])
+    assert sorted(finder.matches(text).T.tolist()) == [
+        [number, start, start + len(name)]
+        for number, name in enumerate(names)
+        for start in range(len(text))
+        if text.startswith(name, start)
+    ]

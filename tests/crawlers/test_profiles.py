@@ -50,12 +50,12 @@ def test_9939(crawl_copy):
         "/jbzz_t1/?page=2": entry("/px/", "缺铁性贫血"),
         "/jbzz_t2/?page=1": entry("/zhengzhuang/ty/", "头晕"),
         "/px/": '<a href="yshl/">饮食</a><a href="zhuanjia/">专家</a>',
-        "/px/yshl/": '<div class="bshare"><p>宜吃<a>菠菜</a>。</p><p>（温馨提示：仅供参考）</p></div>',
+        "/px/yshl/": '<div class="bshare"><p>宜吃<a>菠菜</a>。</p><p>（温馨提示）</p></div>',
         "/zhengzhuang/ty/": '<a href="shiliao/">食疗</a>',
-        "/zhengzhuang/ty/shiliao/": '<div class="spread"><div class="spread">宜吃苹果。</div></div>',
+        "/zhengzhuang/ty/shiliao/": '<div class="spread"><div class="spread">吃梨。</div></div>',
     }
     assert crawl_copy("9939.com", "utf-8", {"jb.9939.com": pages}) == (
-        {"宜吃菠菜。", "宜吃苹果。"},
+        {"宜吃菠菜。", "吃梨。"},
         {"贫血": "disease", "缺铁性贫血": "disease", "头晕": "symptom"},
     )
 
@@ -73,7 +73,7 @@ def test_39(crawl_copy):
         },
         "food.39.net": {
             "/": '<a href="/a/210101/1.html">粥</a><a href="/about.html">关于</a>',
-            "/a/210101/1.html": '<div class="art_content">喝粥。<p>39健康网(www.39.net)专稿</p></div>',
+            "/a/210101/1.html": '<div class="art_content">喝粥。39健康网(www.39.net)</div>',
         },
         "news.39.net": {
             "/": '<a href="https://news.39.net/shx/240101/a1.html">运动</a>',
