@@ -38,7 +38,7 @@ class Forecast:
                 if not self.said and seconds >= _FORECAST_AFTER_SECONDS:
                     self.said = True
                     minutes = seconds / (done - first) * (total * self.models - done) / 60
-                    notice(f"Training will take about {minutes:.1f} more minutes.")
+                    notice(f"Training will take about {max(minutes, 0.1):.1f} more minutes.")
 
 
 def fit_model(
@@ -49,7 +49,7 @@ def fit_model(
     checkpoints: Path | None = None,
     forecast: Forecast | None = None,
 ) -> tuple[Method, Training]:
-    """Train on the first source, enriched by the others. With no two usable classes, do not train."""
+    """Train on the first source, enriched by the others. That takes two usable classes."""
     started, forecast = time.perf_counter(), forecast or Forecast()
     training = training_set(sources, recipe)
     classes = len(set(training.classes))

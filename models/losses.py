@@ -32,6 +32,6 @@ class SupportClassifier(nn.Module):
 
 
 def loloss(method: Method, encoded: Inputs, support: Tensor) -> Tensor:
-    """LoLoss (Lai et al., 2020): the method's loss when half of `support` [N, K] plays the queries."""
+    """LoLoss (Lai et al., 2020): the method's loss with half of `support` [N, K] as queries."""
     asked = support.shape[1] // 2
     return method.loss(encoded, support[:, asked:], support[:, :asked])

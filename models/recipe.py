@@ -59,8 +59,12 @@ _BY_METHOD: dict[str, dict[str, Any]] = {
     "mlman": {"slow_every": 3},
     "gnn": {"train_queries": 1},
     "bert-pair": {
-        **{"optimizer": "adam", "learning_rate": 2e-5, "fast_learning_rate": 0.01},
-        **{"train_shots": 2, "train_queries": 1, "max_tokens": 64},
+        "optimizer": "adam",
+        "learning_rate": 2e-5,
+        "fast_learning_rate": 0.01,
+        "train_shots": 2,
+        "train_queries": 1,
+        "max_tokens": 64,
     },
     "ridge": {"optimizer": "adam", "learning_rate": 1e-3},
 }
@@ -75,8 +79,11 @@ _SHORT_BY_METHOD: dict[str, dict[str, Any]] = {
 }
 _FROZEN: dict[str, Any] = {"max_tokens": 96, "max_training": 3000, "train_shots": 5, "steps": 1000}
 _FROZEN_RIDGE: dict[str, Any] = {
-    **{"steps": 240, "learning_rate": 0.04, "train_ways": 6},
-    **{"within_families": True, "support_classifier": False},
+    "steps": 240,
+    "learning_rate": 0.04,
+    "train_ways": 6,
+    "within_families": True,
+    "support_classifier": False,
 }
 
 

@@ -109,7 +109,9 @@ def episode_records(
     _, ways, shots = episodes.support.shape
     for support, queries, chosen in zip(episodes.support, episodes.queries, labels, strict=True):
         yield {
-            **{"group": group, "ways": ways, "shots": shots},
+            "group": group,
+            "ways": ways,
+            "shots": shots,
             "support": ids[support.ravel()].tolist(),
             "queries": ids[queries.ravel()].tolist(),
             "predicted": chosen.tolist(),

@@ -51,7 +51,10 @@ class Trainer:
         for episode in places:
             by_class = episode.view(-1, recipe.episode_size)
             support, queries = by_class.split([recipe.train_shots, recipe.train_queries], 1)
-            matching.append(model.loss(encoded, support, queries))
+            # Only the support classifier may count on the order of the classes. A method that
+            # reads one-hot labels would learn a class's place instead of matching.
+            order = torch.randperm(len(support), device=self.device)
+            matching.append(model.loss(encoded, support[order], queries[order]))
             if recipe.loloss:
                 further.append(recipe.loloss * loloss(model, encoded, support))
             if recipe.support_classifier:

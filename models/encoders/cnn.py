@@ -29,7 +29,6 @@ class CNN(StaticEncoder):
         with torch.no_grad():
             bags = windows.flatten(0, 1)
             responses = functional.embedding_bag(bags, table, mode="sum").view(*mask.shape, -1)
-            responses[~mask] = -torch.inf
             # Pooling a channels-last image finds the winners several times faster than `max`.
             image = responses[:, None].permute(0, 3, 1, 2)
             peaks, winners = functional.max_pool2d_with_indices(image, (1, mask.shape[1]))
@@ -50,8 +49,10 @@ class CNN(StaticEncoder):
         widths = [self.table.shape[1], POSITION_WIDTH, POSITION_WIDTH]
         filters = self.convolution.weight.permute(1, 2, 0).flatten(1).split(widths)
         products = [vectors @ weight for vectors, weight in zip(embeddings, filters, strict=True)]
-        # Row 0 is the padding's; each embedding then has one row for each of the three taps.
-        table = torch.cat([products[0].new_zeros(1, 3 * self.width), *products])
+        # Each embedding has a row for each of the three taps. Padding comes first: it adds nothing
+        # beside a token, and a window centred on it never wins.
+        padding = products[0].new_tensor([0, -torch.inf, 0]).repeat_interleave(self.width)
+        table = torch.cat([padding[None], *products])
         head, tail = inputs["distances"][..., :longest].unbind(1)
         first = 1 + len(distinct)
         entries = torch.stack([1 + ids, first + head, first + len(embeddings[1]) + tail], -1)

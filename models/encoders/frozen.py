@@ -25,7 +25,7 @@ class FrozenEncoder(Encoder):
     view_widths: Tensor
 
     def __init__(self, recipe: Recipe, classes: int, projected: int | None = None) -> None:
-        """`projected` is a width to map the long vector to, for methods with layers of their own."""
+        """`projected` is a width to map the long vector to, for all methods but ridge."""
         super().__init__()
         self.recipe = recipe
         self.keep_features = True

@@ -53,4 +53,4 @@ class PairEncoder(Encoder):
         if getattr(self.model.config, "type_vocab_size", 1) > 1:
             options["token_type_ids"] = inputs["segments"].long()
         with torch.autocast("cuda", torch.bfloat16, enabled=ids.is_cuda):
-            return self.model(ids, **options).last_hidden_state[:, 0].float()
+            return self.model(ids, **options).last_hidden_state[:, 0].to(self.model.dtype)

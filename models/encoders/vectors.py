@@ -2,6 +2,7 @@
 
 import gzip
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -81,7 +82,7 @@ def _read_rows(path: Path) -> Iterator[Row]:
         yield from ((word, np.array(row, np.float32)) for word, row in read_json(path).items())
         return
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-        first = file.readline().split()
+        first = file.readline().removeprefix(BOM_UTF8).split()
         if len(first) == 2:  # word2vec's header: the number of words, and their width
             count, width = map(int, first)
         else:

@@ -1,4 +1,4 @@
-"""BERT-PAIR (Gao et al., 2019): BERT reads a query beside a support sentence and scores the pair."""
+"""BERT-PAIR (Gao et al., 2019): BERT reads a query beside a support sentence, and scores them."""
 
 import torch
 from torch import Tensor, nn

@@ -1,5 +1,6 @@
 """`tinyrel benchmark`"""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,8 +57,7 @@ def benchmark(
     """Train a few-shot model, and test it on classes that it has not seen."""
     settings = dict(locals())
     for name in ("groups", "ways", "shots"):
-        settings[name] = (settings[name] or "").replace("，", ",").split(",")
-        settings[name] = [item.strip() for item in settings[name] if item.strip()]
+        settings[name] = comma_separated(settings[name] or "")
 
     from tinyrel.models.benchmark import run_benchmark
     from tinyrel.models.summary import benchmark_tables, conditions
@@ -67,7 +67,11 @@ def benchmark(
     typer.echo(conditions(results))
 
 
-def print_tables(tables: "list[Table]") -> None:
+def comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.replace("，", ",").split(",") if item.strip()]
+
+
+def print_tables(tables: "Sequence[Table]") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table

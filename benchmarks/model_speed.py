@@ -1,0 +1,106 @@
+"""Training steps and evaluation against the plain loop, side by side on TinyRel-CM's group D-F.
+
+python -m benchmarks.model_speed [METHOD...] [--encoder NAME --layers N] [--device cuda]
+
+A cell is 2,000 episodes, 6-way and 15-shot. The plain loop is timed on its first episodes, for a
+few seconds, and scaled to the whole cell; tinyrel's time covers the whole cell, encoding included.
+"""
+
+import argparse
+import time
+
+import torch
+
+from benchmarks import plain_loop
+from tinyrel.models.build import build_model, choose_device
+from tinyrel.models.evaluator import encode_all, predict
+from tinyrel.models.plan import make_plan
+from tinyrel.models.tasks import Tasks, training_set
+from tinyrel.models.trainer import Trainer
+
+METHODS = ["proto", "matching", "proto-att", "relation", "hatt", "snail", "gnn"]
+
+
+def seconds_each(action, budget=4.0):
+    """Call `action(0)` to warm up, then `action(1)` and so on until the budget is spent."""
+    action(0)
+    started, count = time.perf_counter(), 0
+    while not count or time.perf_counter() - started < budget:
+        count += 1
+        action(count)
+    return (time.perf_counter() - started) / count
+
+
+def time_training(model, inputs, tasks, recipe):
+    trainer = Trainer(model.train(), inputs, recipe)
+    ours = seconds_each(lambda step: trainer.slow_step([tasks.draw(step)]).tolist())
+    classifier = torch.nn.Linear(*model.support_classifier_shape[::-1]).to(trainer.device)
+    fast = torch.optim.SGD(classifier.parameters(), recipe.fast_learning_rate)
+    slow = type(trainer.optimizer)(trainer.weights, recipe.learning_rate)
+
+    def plain_step(step):
+        episode = torch.from_numpy(tasks.draw(step)).to(trainer.device)
+        plain_loop.training_step(model, inputs, episode, recipe.train_shots, classifier, fast, slow)
+
+    return ours, seconds_each(plain_step)
+
+
+def time_evaluation(model, inputs, episodes):
+    started = time.perf_counter()
+    predicted = predict(model, encode_all(model, inputs), episodes)
+    ours = time.perf_counter() - started
+    started = time.perf_counter()
+    plain_loop.predict(model, inputs, episodes, 1)
+    count = min(len(episodes), max(1, int(8 / (time.perf_counter() - started))))
+    started = time.perf_counter()
+    plain = plain_loop.predict(model, inputs, episodes, count)
+    seconds = (time.perf_counter() - started) / count * len(episodes)
+    return ours, seconds, count, (plain == predicted[:count]).mean()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", default=METHODS)
+    parser.add_argument("--encoder")
+    parser.add_argument("--layers", type=int)
+    parser.add_argument("--device")
+    parser.add_argument("--episodes", type=int, default=2000, help="0 times training alone")
+    arguments = parser.parse_args()
+    device = choose_device(arguments.device)
+    for method in arguments.methods:
+        plan = make_plan(
+            {
+                "method": method,
+                "encoder": arguments.encoder,
+                "layers": arguments.layers,
+                "groups": ["D-F"],
+                "shots": [15],
+                "episodes": arguments.episodes or 1,
+                "protocol": "paper",
+                "train_ways": 6 if method in ("gnn", "snail") else 5,
+            }
+        )
+        [(fold, [episodes])], recipe = plan.folds, plan.recipe
+        training = training_set(fold.training, recipe)
+        model = build_model(recipe, 0, device)
+        inputs, test = (
+            {name: tensor.to(device) for name, tensor in model.encoder.prepare(part).items()}
+            for part in (training.instances, fold.test)
+        )
+        ours, plain = time_training(model, inputs, Tasks(training, recipe), recipe)
+        print(
+            f"{method}: a {recipe.train_ways}-way {recipe.train_shots}-shot step takes "
+            f"{1000 * ours:.1f} ms against {1000 * plain:.1f} ms: {plain / ours:.1f} times as fast",
+            flush=True,
+        )
+        if arguments.episodes:
+            ours, plain, count, equal = time_evaluation(model, test, episodes)
+            print(
+                f"{method}: the cell takes {ours:.2f} s against {plain:.0f} s: {plain / ours:.1f} "
+                f"times as fast; {equal:.2%} of predictions equal in {count} episodes",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""A grid of benchmark runs, described in TOML."""
+
+import hashlib
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from tinyrel.errors import TinyrelError
+from tinyrel.schema import Settings, read_settings
+
+GRIDS = Path(__file__).parent / "grids"
+Values = dict[str, dict[str, Any]]
+"""An axis: the benchmark settings of each of its values, by name."""
+
+
+class Grid(Settings):
+    """Every combination of the axes' values is one run."""
+
+    title: str
+    settings: dict[str, Any] = Field(default_factory=dict)
+    axes: dict[str, Values] = Field(min_length=1)
+    compare: str
+    """The axis whose values are compared with its first, on the same episodes."""
+    inputs: dict[str, str] = Field(default_factory=dict)
+    """What the user must supply, by name. A setting `<name>` stands for it."""
+
+
+@dataclass(frozen=True)
+class Run:
+    choices: dict[str, str]
+    """The value on each axis."""
+    settings: dict[str, Any]
+
+    @property
+    def folder(self) -> str:
+        """Ends in a hash of the settings, so that a changed grid never reuses an old result."""
+        digest = hashlib.blake2b(repr(sorted(self.settings.items())).encode(), digest_size=4)
+        words = re.sub(r"[^\w.]+", "-", " ".join(self.choices.values()))
+        return f"{words}-seed{self.settings['seed']}-{digest.hexdigest()}"
+
+
+def load_grid(name: str | Path) -> Grid:
+    """A built-in grid by name, or a TOML file."""
+    built_in = {path.stem: path for path in sorted(GRIDS.glob("*.toml"))}
+    path = built_in.get(str(name), Path(name))
+    if not path.is_file():
+        raise TinyrelError(
+            f"no experiment {name}: give a TOML file or one of {', '.join(built_in)}"
+        )
+    grid = read_settings(path, Grid)
+    if grid.compare not in grid.axes:
+        raise TinyrelError(f"{path}: compare must name an axis: {', '.join(grid.axes)}")
+    return grid
+
+
+def expand(
+    grid: Grid,
+    only: Mapping[str, Sequence[str]],
+    inputs: Mapping[str, str],
+    seeds: Sequence[int],
+    settings: Mapping[str, Any],
+) -> list[Run]:
+    """The runs of a grid. `only` narrows axes to some values; `settings` override the grid's."""
+    for axis, names in only.items():
+        if axis not in grid.axes:
+            raise TinyrelError(f"no axis {axis!r}; the grid has {', '.join(grid.axes)}")
+        if unknown := [name for name in names if name not in grid.axes[axis]]:
+            raise TinyrelError(f"no {axis} {unknown[0]!r}; there are {', '.join(grid.axes[axis])}")
+
+    def filled(value: Any) -> Any:
+        if isinstance(value, list):
+            return [filled(item) for item in value]
+        name = next((name for name in grid.inputs if value == f"<{name}>"), None)
+        if name and name not in inputs:
+            raise TinyrelError(f"this experiment needs --input {name}=SOURCE: {grid.inputs[name]}")
+        return inputs[name] if name else value
+
+    runs = []
+    values = [[v for v in grid.axes[axis] if v in only.get(axis, [v])] for axis in grid.axes]
+    for seed, *names in itertools.product(seeds, *values):
+        choices = dict(zip(grid.axes, names, strict=True))
+        merged = dict(grid.settings)
+        for axis, name in choices.items():
+            merged |= grid.axes[axis][name]
+        merged |= {**settings, "seed": seed}
+        runs.append(Run(choices, {key: filled(value) for key, value in merged.items()}))
+    return runs

@@ -1,0 +1,188 @@
+import json
+import random
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+
+from tinyrel.errors import TinyrelError
+from tinyrel.models.benchmark import run_benchmark
+from tinyrel.models.plan import make_plan
+from tinyrel.models.published import published_rows
+from tinyrel.models.results import Results
+from tinyrel.models.summary import benchmark_tables
+
+QUICK = {"steps": 10, "episodes": 40, "shots": [5]}
+
+
+def test_the_command_writes_files_that_agree_with_each_other(tinyrel, tmp_path, sample):
+    flags = ["--encoder", "ngrams", "--steps", 5, "--episodes", 30, "--groups", "D-S, F-U"]
+    done = tinyrel("benchmark", "sample", "--out", "run", *flags)
+    results = json.loads((tmp_path / "run/results.json").read_text(encoding="utf-8"))
+    episodes = [
+        json.loads(line) for line in (tmp_path / "run/episodes.jsonl").read_bytes().splitlines()
+    ]
+    labels = {instance.id: instance.label for instance in sample.instances}
+    assert [(c["group"], c["ways"], c["shots"]) for c in results["cells"]] == [
+        ("D-S", 2, 5),
+        ("F-U", 2, 5),
+    ]
+    for cell in results["cells"]:
+        own = [episode for episode in episodes if episode["group"] == cell["group"]]
+        pairs = [pair for e in own for pair in zip(e["queries"], e["predicted"], strict=True)]
+        assert cell["accuracy"] == pytest.approx(
+            sum(labels[i] == p for i, p in pairs) / 300, abs=1e-6
+        )
+        assert f"{100 * cell['accuracy']:.1f}" in done.stdout
+    assert "strict protocol" in done.stdout
+    assert "model-labelled" in done.stdout
+    assert Results.read(tmp_path / "run").cells[0].episodes == 30
+
+
+def test_training_from_a_file_imports_no_library_that_servers_lack(toy, save, tmp_path):
+    code = (
+        "import sys; from tinyrel.models.benchmark import run_benchmark;"
+        f"run_benchmark({save(toy())!r}, method='proto', vectors='random', steps=2, episodes=2);"
+        "print(sorted({'datasets', 'streamlit', 'jieba', 'transformers'} & set(sys.modules)))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout == "[]\n", done.stderr
+
+
+@pytest.mark.parametrize("events", [False, True])
+def test_true_labels_score_high_and_shuffled_labels_score_chance(
+    toy, save, tmp_path, tiny_bert, events
+):
+    instances = toy(size=60, events=events)
+    settings = QUICK | {"encoder": tiny_bert, "episodes": 200, "groups": ["G0"]}
+    assert run_benchmark(save(instances), tmp_path / "true", **settings).cells[0].accuracy > 0.8
+    labels = [(instance.label, instance.group) for instance in instances]
+    random.Random(0).shuffle(labels)
+    shuffled = [replace(i, label=n, group=g) for i, (n, g) in zip(instances, labels, strict=True)]
+    [cell] = run_benchmark(save(shuffled), tmp_path / "shuffled", **settings).cells
+    assert cell.accuracy == pytest.approx(0.25, abs=0.05)
+
+
+@pytest.mark.parametrize("protocol", ["strict", "paper"])
+def test_no_test_instance_reaches_training_by_any_source(mirror, protocol):
+    settings = {
+        "enrich": ["tinyrel_cm"],
+        "train": "tinyrel_cm",
+        "protocol": protocol,
+        "episodes": 1,
+    }
+    for fold, _ in make_plan(settings).folds:
+        training = [instance for source in fold.training for instance in source.instances]
+        assert len(training) > 2 * 1000
+        assert fold.name not in {instance.group for instance in training}
+        shared = {i.sentence for i in training} & {i.sentence for i in fold.test}
+        assert protocol == "paper" or not shared
+
+
+def test_test_sentences_change_nothing_that_is_trained(toy, save, tmp_path, tiny_bert):
+    def losses(instances):
+        results = run_benchmark(
+            save(instances), tmp_path, **QUICK, encoder=tiny_bert, groups=["G0"]
+        )
+        return results.training[0].loss
+
+    others = [
+        new if new.group == "G0" else old for old, new in zip(toy(), toy(seed=1), strict=True)
+    ]
+    assert losses(toy()) == losses(others) != losses(toy(seed=1))
+
+
+def test_a_flat_source_is_split_by_class_and_by_seed(toy, save):
+    path = save(toy(classes=12, groups=0))
+
+    def classes(seed):
+        [(fold, _)] = make_plan({"source": path, "seed": seed, "episodes": 1}).folds
+        return [{i.label for i in part} for part in (fold.test, fold.training[0].instances)]
+
+    test, train = classes(0)
+    assert (len(test), len(train), test & train) == (5, 7, set())
+    assert classes(0) == [test, train] != classes(1)
+
+
+def test_with_too_few_classes_all_are_tested_and_training_is_skipped(toy, save, tmp_path):
+    results = run_benchmark(save(toy(classes=3, groups=0)), tmp_path, **QUICK, encoder="ngrams")
+    assert (results.cells[0].ways, results.training[0].steps) == (3, 0)
+    assert results.cells[0].accuracy > 0.9
+
+
+def test_fewrel_has_its_four_settings_and_the_papers_training_task(real_data):
+    subset = real_data("relations/fewrel_train_subset.json")
+    plan = make_plan(
+        {"source": "fewrel", "train": subset, "train_size": 1, "method": "proto", "episodes": 1}
+    )
+    [(fold, cells)] = plan.folds
+    assert [cell.support.shape[1:] for cell in cells] == [(5, 1), (5, 5), (10, 1), (10, 5)]
+    assert len(fold.training[0].instances) + fold.left_out.total() == 15 * 30
+    assert (plan.recipe.train_ways, plan.recipe.train_shots) == (5, 10)
+
+
+def test_a_method_that_fixes_n_and_k_gets_a_model_for_each(toy, save, tmp_path):
+    settings = {"method": "snail", "vectors": "random", "steps": 2, "episodes": 2, "groups": ["G0"]}
+    results = run_benchmark(save(toy()), tmp_path, ways=[2, 3], shots=[1, 2], **settings)
+    assert [(t.ways, t.shots) for t in results.training] == [(2, 1), (2, 2), (3, 1), (3, 2)]
+
+
+def test_a_frozen_encoder_serves_the_other_methods_too(toy, save, tmp_path):
+    results = run_benchmark(save(toy()), tmp_path, **QUICK, method="proto", encoder="ngrams")
+    assert min(cell.accuracy for cell in results.cells) > 0.6
+
+
+def test_the_papers_figures_stand_beside_ours_on_tinyrel_cm(mirror, tmp_path):
+    results = run_benchmark(
+        "tinyrel_cm", tmp_path, **QUICK, encoder="ngrams", groups=["D-D", "F-U"]
+    )
+    [table] = benchmark_tables(results)
+    assert [table.text(s) for s in table.rows["Paper: proto, MICK"]] == ["31.5", "57.4", "44.5"]
+    best = published_rows("proto", "MICK")["Paper: best system in each cell"]
+    means = [sum(v for (_, k), v in best.items() if k == shots) / 6 for shots in (5, 10, 15)]
+    assert means == pytest.approx([0.573, 0.598, 0.631], abs=0.0006)
+
+
+def test_labels_stay_text_in_the_report(toy, save, tmp_path):
+    instances = [replace(i, label=f"<script>{i.label}", group=f"<b>{i.group}") for i in toy()]
+    run_benchmark(save(instances), tmp_path, **QUICK, encoder="ngrams")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;L0" in page
+    assert not any(markup in page for markup in ("<script", "<b>", "http"))
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"shots": [10]}, "D-D: class DISEASE-CAUSE-DISEASE has 12 instances"),
+        ({"shots": ["five"]}, "shots.0: Input should be a valid integer"),
+        ({"groups": ["X"]}, "no group 'X'; sample has D-D"),
+        ({"method": "knn"}, "no method 'knn'"),
+        ({"method": "mlman", "encoder": "ngrams"}, "mlman matches token states"),
+        ({"method": "hatt", "loloss": 1}, "LoLoss needs a method that takes any K"),
+        ({"protocol": "loose"}, "protocol: Input should be 'strict' or 'paper'"),
+        ({"device": "abacus"}, "cannot use the device"),
+        ({"encoder": "./no/such/model"}, "cannot load the encoder"),
+    ],
+)
+def test_bad_settings_get_a_clear_error(settings, cause, tmp_path):
+    with pytest.raises(TinyrelError, match=cause):
+        run_benchmark("sample", tmp_path, episodes=2, **settings)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("method", ["ridge", "proto", "hatt", "mlman", "gnn", "snail", "bert-pair"])
+def test_a_run_on_cuda_repeats_and_agrees_with_the_cpu(method, toy, save, tmp_path, tiny_bert):
+    encoder = {"encoder": tiny_bert} if method in ("ridge", "bert-pair") else {"vectors": "random"}
+    settings = QUICK | encoder | {"method": method, "groups": ["G0"], "episodes": 10}
+
+    def accuracy(device, steps):
+        results = run_benchmark(save(toy()), tmp_path, **settings | {"steps": steps}, device=device)
+        return results.cells[0].accuracy
+
+    assert accuracy("cuda", 10) == accuracy("cuda", 10)
+    assert accuracy("cuda", 0) == pytest.approx(accuracy("cpu", 0), abs=0.1)

@@ -1,0 +1,133 @@
+import gzip
+import struct
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tinyrel.errors import TinyrelError
+from tinyrel.instance import Instance, Span
+from tinyrel.models.build import build_model
+from tinyrel.models.encoders.base import take
+from tinyrel.models.encoders.pretrained import PretrainedViews
+from tinyrel.models.encoders.tokens import is_chinese, split_words, tokenize
+from tinyrel.models.encoders.vectors import load_vectors
+from tinyrel.models.recipe import Recipe
+
+CPU = torch.device("cpu")
+
+
+def relation(text, head, tail):
+    head, tail = (Span(start, end, text[start:end]) for start, end in (head, tail))
+    return Instance(text=text, head=head, tail=tail)
+
+
+@st.composite
+def relations(draw):
+    text = draw(st.text("ab 钙，😀\u200b\n𠀀", min_size=1, max_size=300))
+    starts = [draw(st.integers(0, len(text) - 1)) for _ in range(2)]
+    return relation(text, *((at, draw(st.integers(at + 1, len(text)))) for at in starts))
+
+
+@given(relations())
+def test_no_mention_is_ever_lost(instance):
+    tokens = tokenize(instance, split_words, "?", limit=12)
+    assert len(tokens.items) <= 12
+    assert all(0 <= start < end <= len(tokens.items) for start, end in tokens.mentions)
+
+
+def test_the_window_keeps_far_mentions_whole_and_obeys_offsets():
+    text = "贫血" + "啊" * 200 + "贫血" + "哦" * 900 + "菠菜好"
+    tokens = tokenize(relation(text, (202, 204), (1104, 1106)), split_words, "?", limit=40)
+    (head_start, head_end), tail = tokens.mentions
+    assert tokens.items[head_start - 1 : head_end + 1] == list("啊贫血哦")
+    assert tokens.items[slice(*tail)] == list("菠菜")
+
+
+def test_the_language_is_told_from_the_sentences(sample, toy):
+    assert is_chinese(sample.instances)
+    assert not is_chinese(toy())
+
+
+def test_the_cnn_shortcut_has_the_values_and_gradients_of_a_convolution(sample):
+    encoder = build_model(Recipe(), 0, CPU).encoder.double().eval()
+    inputs = encoder.prepare(sample.instances[::9])
+    states, mask = encoder.token_states(inputs)
+    plain = states.masked_fill(~mask[..., None], -torch.inf).amax(1)
+    torch.testing.assert_close(encoder(inputs), plain)
+    weights = list(encoder.parameters())
+    expected = torch.autograd.grad(plain.square().sum(), weights)
+    torch.testing.assert_close(
+        torch.autograd.grad(encoder(inputs).square().sum(), weights), expected
+    )
+
+
+@pytest.mark.parametrize("name", ["cnn", "lstm", "transformer"])
+def test_a_vector_does_not_depend_on_its_batch(name, sample):
+    encoder = build_model(Recipe(encoder=name), 0, CPU).encoder.eval()
+    inputs = encoder.prepare(sample.instances[:40])
+    shortest = int(inputs["lengths"].argmin())
+    alone = encoder(take(inputs, slice(shortest, shortest + 1)))[0]
+    torch.testing.assert_close(encoder(inputs)[shortest], alone, atol=1e-5, rtol=1e-4)
+
+
+TEXT_VECTORS = "The 1 2 3\r\n钙 4 5 6 \r\nthe 7 8 9\r\n".encode()
+BINARY_VECTORS = (
+    b"The " + struct.pack("<3f", 1, 2, 3) + "\n钙 ".encode() + struct.pack("<3f", 4, 5, 6)
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("glove.txt", b"\xef\xbb\xbf" + TEXT_VECTORS),
+        ("word2vec.vec", b"3 3\n" + TEXT_VECTORS),
+        ("marked.vec", b"\xef\xbb\xbf3 3\n" + TEXT_VECTORS),
+        ("word2vec.bin", b"2 3\n" + BINARY_VECTORS),
+        ("word2vec.bin.gz", gzip.compress(b"2 3\n" + BINARY_VECTORS)),
+        ("glove.json", '{"the": [1, 2, 3], "钙": [4, 5, 6]}'.encode()),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_vector_files_load(name, content, tmp_path):
+    (tmp_path / name).write_bytes(content)
+    vectors = load_vectors(str(tmp_path / name))
+    the, calcium, unseen, other = vectors.table[vectors.split("THE钙 unseen other")].tolist()
+    assert (the, calcium) == ([1, 2, 3], [4, 5, 6])
+    assert unseen != other
+
+
+def test_a_broken_vector_file_is_named(tmp_path):
+    (tmp_path / "cut.txt").write_text("the 1 2 3\nof 4 5\n")
+    with pytest.raises(TinyrelError, match=r"cut\.txt, after 1 words: .*3 numbers"):
+        load_vectors(str(tmp_path / "cut.txt"))
+
+
+def test_cached_features_equal_fresh_ones_and_need_no_model(tiny_bert, sample):
+    views = PretrainedViews(tiny_bert, None, chinese=True, events=False, max_tokens=50)
+    fresh = views.views(sample.instances[:20], CPU, keep=True)
+    views.model = None
+    cached = views.views(sample.instances[:20][::-1], CPU, keep=True)
+    assert all(torch.equal(cached[name].flip(0), fresh[name]) for name in fresh)
+
+
+def test_other_weights_have_another_cache(tiny_bert, tmp_path):
+    views = PretrainedViews(tiny_bert, None, True, False, 50)
+    views.model.encoder.layer[1].output.dense.weight.data *= 2
+    views.model.save_pretrained(tmp_path)
+    views.marker.tokenizer.save_pretrained(tmp_path)
+    assert PretrainedViews(str(tmp_path), None, True, False, 50).fingerprint != views.fingerprint
+
+
+def test_special_tokens_in_a_sentence_stay_text(tiny_bert):
+    marker = PretrainedViews(tiny_bert, None, True, False, 50).marker
+    ids, regions = marker.mark(
+        relation("贫血[MASK][SEP]" + "多" * 900 + "菠菜", (0, 2), (913, 915))
+    )
+    masks = [at for at, token in enumerate(ids) if token == marker.tokenizer.mask_token_id]
+    assert masks == regions["cloze 0"] + regions["cloze 1"]
+    assert marker.tokenizer.convert_ids_to_tokens([ids[at] for at in regions["mention 1"]]) == [
+        "菠",
+        "菜",
+    ]

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from tinyrel.errors import TinyrelError
+from tinyrel.models.experiment import run_experiment
+from tinyrel.models.grid import expand, load_grid
+from tinyrel.models.plan import split_settings
+from tinyrel.models.results import Results
+
+GRID = """
+title = "Does LoLoss help?"
+compare = "loss"
+settings = { source = "<data>", method = "proto", vectors = "random", steps = 4, episodes = 30 }
+inputs.data = "any relations"
+
+[axes.loss]
+plain = {}
+loloss = { loloss = 1 }
+"""
+
+
+@pytest.fixture
+def run(toy, save, tmp_path):
+    (tmp_path / "grid.toml").write_text(GRID)
+    inputs = {"data": save(toy(classes=12, groups=0))}
+    return lambda out="out", **options: run_experiment(
+        tmp_path / "grid.toml", tmp_path / out, **{"inputs": inputs} | options
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("mick-table6", 24), ("mick-figure3", 120), ("loloss-tables", 16), ("loloss-noise", 4)],
+)
+def test_the_built_in_grids_are_whole_and_valid(name, count):
+    grid = load_grid(name)
+    runs = expand(grid, {}, dict.fromkeys(grid.inputs, "mine"), [0], {})
+    assert len({run.folder for run in runs}) == count
+    assert all(split_settings(run.settings)[0].source in ("tinyrel_cm", "fewrel", "mine") for run in runs)
+
+
+def test_a_gain_is_paired_on_the_same_episodes(run, tmp_path):
+    _, gains, _ = run()
+    loloss, plain = (Results.read(f).cells[0] for f in sorted((tmp_path / "out").glob("*-seed0-*")))
+    differences = np.subtract(loloss.by_episode, plain.by_episode)
+    [score] = gains.tables[0].rows["loloss"]
+    assert score.value == pytest.approx(differences.mean())
+    assert score.ci95 == pytest.approx(1.96 * differences.std(ddof=1) / 30**0.5)
+    assert score.ci95 < plain.ci95
+    assert "Gain over plain" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_finished_runs_are_kept_and_changed_settings_run_anew(run, tmp_path):
+    run(only={"loss": ["plain"]})
+    [first] = (tmp_path / "out").glob("*/results.json")
+    written = first.stat().st_mtime_ns
+    accuracy, _, _ = run(seeds=[0, 1])
+    assert first.stat().st_mtime_ns == written
+    assert "the spread between seeds" in accuracy.text
+    run(steps=3)
+    assert len(list((tmp_path / "out").glob("*/results.json"))) == 6
+
+
+def test_two_workers_give_the_same_figures(run):
+    assert run("two", workers=2)[0].tables == run("one")[0].tables
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"inputs": {}}, "needs --input data=SOURCE"), ({"only": {"loss": ["x"]}}, "no loss 'x'")],
+)
+def test_a_bad_request_is_refused_before_any_run(run, options, cause):
+    with pytest.raises(TinyrelError, match=cause):
+        run(**options)

@@ -1,0 +1,104 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks import plain_loop
+from tinyrel.episodes import sample_episodes
+from tinyrel.models.build import METHODS, build_model
+from tinyrel.models.evaluator import encode_all, predict
+from tinyrel.models.fitting import fit_model
+from tinyrel.models.losses import loloss
+from tinyrel.models.recipe import Recipe
+from tinyrel.models.results import make_cell
+from tinyrel.sources import Source, load_source
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(params=METHODS)
+def case(request, sample, tiny_bert):
+    """An untrained model of each method, its inputs, and 3-way 3-shot episodes."""
+    encoder = tiny_bert if request.param == "bert-pair" else "cnn"
+    recipe = Recipe(method=request.param, encoder=encoder, train_ways=3, train_shots=3)
+    model = build_model(recipe, 0, CPU).double().eval()
+    instances = [instance for instance in sample.instances if instance.group == "D-D"]
+    episodes = sample_episodes(instances, ways=3, shots=3, queries=2, count=3)
+    return model, model.encoder.prepare(instances), episodes
+
+
+@torch.no_grad()
+def test_scores_equal_those_of_the_plain_padded_loop(case):
+    model, inputs, episodes = case
+    encoded = encode_all(model, inputs)
+    support, queries = torch.tensor(episodes.support), torch.tensor(episodes.queries).flatten(1)
+    plain = [
+        plain_loop.forward(model, inputs, *rows)[0] for rows in zip(support, queries, strict=True)
+    ]
+    torch.testing.assert_close(model.score(encoded, support, queries), torch.stack(plain))
+    assert (predict(model, encoded, episodes) == plain_loop.predict(model, inputs, episodes)).all()
+
+
+@torch.no_grad()
+def test_a_query_is_scored_alone_whatever_the_others_and_their_order(case):
+    model, inputs, episodes = case
+    encoded = encode_all(model, inputs)
+    support, queries = torch.tensor(episodes.support), torch.tensor(episodes.queries).flatten(1)
+    together = model.score(encoded, support, queries)
+    torch.testing.assert_close(model.score(encoded, support, queries.flip(1)).flip(1), together)
+    torch.testing.assert_close(
+        model.score(encoded, support[:1], queries[:1, 3:4]), together[:1, 3:4]
+    )
+
+
+def test_loloss_matches_a_worked_example():
+    # The pretend queries are 0 and 3; the prototypes, from the other two of each class, 2 and 5.
+    encoded = {"vectors": torch.tensor([[0.0], [1], [3], [3], [4], [6]])}
+    first = math.log(1 + math.exp(4 - 25))
+    second = math.log(1 + math.exp(4 - 1))
+    loss = loloss(build_model(Recipe(), 0, CPU), encoded, torch.arange(6).view(2, 3))
+    assert loss.item() == pytest.approx((first + second) / 2)
+
+
+def test_ridge_equals_weighted_least_squares_with_an_intercept():
+    model = build_model(Recipe(method="ridge"), 0, CPU).double()
+    points = torch.randn(7, 4, generator=torch.Generator().manual_seed(0)).double()
+    classes = torch.tensor([0, 0, 0, 0, 1, 1, 2])
+    weights, offsets = model.solve((points @ points.T)[None], classes)
+
+    x, targets = points.numpy(), np.eye(3)[classes]
+    shares = 1 / (3 * np.bincount(classes)[classes])
+    centred = x - shares @ x
+    penalty = 0.3 * shares @ (centred**2).sum(1) / 7
+    slopes = np.linalg.solve(
+        centred.T * shares @ centred + penalty * np.eye(4), centred.T * shares @ targets
+    )
+    fitted = (points @ points.T @ weights + offsets)[0].detach().numpy()
+    np.testing.assert_allclose(fitted, centred @ slopes + 1 / 3, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_learns_a_small_real_task(method, mirror, tiny_bert):
+    """Three of TinyRel-CM's classes: 35 sentences each to train on, and the other 15 to test."""
+    labels = ("DISEASE-IS-DISEASE", "DISEASE-NO-FOOD", "DISEASE-LACK-NUTRIENT")
+    rows = load_source("tinyrel_cm").instances
+    classes = [[row for row in rows if row.label == label] for label in labels]
+    train = [row for members in classes for row in members[:35]]
+    test = [row for members in classes for row in members[35:]]
+    recipe = Recipe(
+        method=method,
+        encoder=tiny_bert if method == "bert-pair" else "cnn",
+        train_ways=3,
+        train_shots=2,
+        train_queries=2,
+        max_tokens=24,
+        optimizer="adam",
+        learning_rate=2e-3,
+        steps={"mlman": 60, "bert-pair": 300}.get(method, 120),
+    )
+    model, training = fit_model("three", [Source("three", train)], recipe, CPU)
+    episodes = sample_episodes(test, shots=2, count=30)
+    predicted = predict(model, encode_all(model, model.encoder.prepare(test)), episodes)
+    assert make_cell("three", episodes, predicted).accuracy > 0.6  # Chance is a third.
+    assert np.mean(training.loss[-10:]) < np.mean(training.loss[:10]) / 2
