@@ -88,7 +88,7 @@ def align(
                 candidates.add(chunk.batch)
                 report.sentences += chunk.sentences
                 report.dropped += chunk.dropped
-            ranking = rank(candidates.rows, candidates.sentences)
+            ranking = rank(candidates)
             good = int(np.count_nonzero(ranking.scores >= min_score))
             written = good if limit is None else min(good, limit)
             file.writelines(

@@ -44,7 +44,9 @@ class Batch:
     texts: bytes
     """Each sentence's text and source, as JSON fields."""
     wordings: list[tuple[str, str]]
-    """The distinct texts and types of the spans."""
+    """The texts and types of the spans."""
+    usage: Indexes
+    """[W, 2]: how often each wording is used, and how often in a list with others of its type."""
 
 
 def json_fields(**fields: object) -> bytes:
@@ -58,6 +60,7 @@ class Candidates:
         self._spool, self._groups = spool, groups
         self._rows, self._sentences = bytearray(), bytearray()
         self._wordings: dict[tuple[str, str], int] = {}
+        self.usage = np.zeros((0, 2), dtype=np.intp)
 
     @property
     def rows(self) -> Table:
@@ -71,6 +74,8 @@ class Candidates:
         rows = batch.rows.copy()
         rows["sentence"] += len(self.sentences)
         numbers = [self._wordings.setdefault(new, len(self._wordings)) for new in batch.wordings]
+        self.usage = np.pad(self.usage, [(0, len(self._wordings) - len(self.usage)), (0, 0)])
+        np.add.at(self.usage, np.array(numbers, dtype=np.intp), batch.usage)
         for role in ("head", "tail"):
             rows[role]["wording"] = np.take(numbers, rows[role]["wording"])
         self._rows += rows.tobytes()

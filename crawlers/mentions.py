@@ -21,6 +21,7 @@ _INSIDE_A_LONGER_NAME = 0.25
 _TOUCHING_ANOTHER_NAME = 0.6
 _USUALLY_NOT_A_NOUN = 0.85
 _LESS_LIKELY_TYPE = 0.5
+_OF_SEVERAL_TYPES = 0.85
 
 _BIGRAM_BITS = 20
 # Letters and digits of the scripts that put spaces between words. The last entry is for all others.
@@ -50,6 +51,8 @@ class Mentions:
     clause: Indexes
     """The same where no semicolon comes between."""
     trust: NDArray[np.float64]
+    is_listed: NDArray[np.bool_]
+    """Whether it stands in a list beside a name that has this type and no other."""
 
     def only(self, chosen: Indexes) -> "Mentions":
         return Mentions(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -94,7 +97,12 @@ class MentionFinder:
         enumeration = _enumerations(text, start[is_outer], end[is_outer])[outer]
 
         kinds, trust = self._readings(name)
-        kinds[is_outer] = _after_their_neighbours(kinds[is_outer], enumeration[is_outer])
+        neighbours = np.full((len(name), 2), -1)
+        neighbours[is_outer] = _neighbours_types(kinds[is_outer], enumeration[is_outer])
+        is_listed = (kinds[:, :, None] == neighbours[:, None, :]).any(axis=2)
+        # Listed beside a symptom, 腹泻 is more likely a symptom too.
+        swap = is_listed[:, 1] & ~is_listed[:, 0] & (kinds[:, 1] >= 0)
+        trust[swap, :2] = trust[swap, 1::-1]
         match, reading = np.nonzero(kinds >= 0)
         return Mentions(
             sentence=breaks.searchsorted(start[match]) - 1,
@@ -105,6 +113,7 @@ class MentionFinder:
             enumeration=enumeration[match],
             clause=np.flatnonzero(points == ord(";")).searchsorted(start[match]),
             trust=whole[match] * trust[match, reading],
+            is_listed=is_listed[match, reading],
         )
 
     def _readings(self, names: Indexes) -> tuple[Indexes, NDArray[np.float64]]:
@@ -114,6 +123,8 @@ class MentionFinder:
             trust = _BY_LENGTH.get(len(name), 1.0)
             if is_chinese(name[0]) and chinese_words().is_free(name):
                 trust *= _USUALLY_NOT_A_NOUN
+            if len(types) > 1:
+                trust *= _OF_SEVERAL_TYPES
             fits = {kind: self._endings.fit(name, kind, listed_as=types) for kind in types}
             for place, kind in enumerate(sorted(types, key=fits.__getitem__, reverse=True)):
                 self._kinds[index, place] = self._types.index(kind)
@@ -123,7 +134,7 @@ class MentionFinder:
 
 
 def _bigrams(points: Points) -> Points:
-    return (points[:-1] << 16 ^ points[1:]) * np.uint32(0x9E3779B1) >> (32 - _BIGRAM_BITS)
+    return np.asarray((points[:-1] << 16 ^ points[1:]) * 0x9E3779B1 >> (32 - _BIGRAM_BITS))
 
 
 def _whole_words(text: str, points: Points, matches: Indexes) -> Indexes:
@@ -159,6 +170,11 @@ def _wholeness(points: Points, start: Indexes, end: Indexes) -> NDArray[np.float
         whole = chinese_words().wholeness(points, start, end)
     touching = np.flatnonzero(start[1:] <= end[:-1])
     whole[np.union1d(touching, touching + 1)] *= _TOUCHING_ANOTHER_NAME
+    # As in 维生素 PP and 气管-支气管炎.
+    following = points[end + (points[end] == ord(" "))]
+    lettered = are_chinese(points[end - 1]) & (following >= ord("a")) & (following <= ord("z"))
+    hyphenated = (points[[start - 1, end]] == ord("-")).any(axis=0)
+    whole[lettered | hyphenated] *= _TOUCHING_ANOTHER_NAME
     return whole
 
 
@@ -168,11 +184,11 @@ def _enumerations(text: str, start: Indexes, end: Indexes) -> Indexes:
     return np.cumsum([True, *is_first])[: len(start)]
 
 
-def _after_their_neighbours(kinds: Indexes, enumeration: Indexes) -> Indexes:
-    """Listed after a symptom, 腹泻 is more likely a symptom too."""
-    has_one_type = kinds[:, 1] < 0
-    guide = np.maximum.accumulate(np.where(has_one_type, np.arange(len(kinds)), 0))
-    swap = has_one_type[guide] & (enumeration[guide] == enumeration)
-    swap &= kinds[guide, 0] == kinds[:, 1]
-    kinds[swap, :2] = kinds[swap, 1::-1]
-    return kinds
+def _neighbours_types(kinds: Indexes, enumeration: Indexes) -> Indexes:
+    """[N, 2]: the only type of the name before, and after, in the same list; or else -1."""
+    only_type = np.where(kinds[:, 1] < 0, kinds[:, 0], -1)
+    together = enumeration[1:] == enumeration[:-1]
+    neighbours = np.full((len(kinds), 2), -1)
+    neighbours[1:, 0] = np.where(together, only_type[:-1], -1)
+    neighbours[:-1, 1] = np.where(together, only_type[1:], -1)
+    return neighbours

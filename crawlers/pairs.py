@@ -87,7 +87,10 @@ def align_chunk(job: Job, documents: list[Document]) -> AlignedChunk:
     rows["quality"] = quality * _sentence_quality(kept_texts, crowding.astype(float))[sentence]
     rows["sentence"], rows["group"] = sentence, group
     rows["head"], rows["tail"] = spans[head], spans[tail]
-    return AlignedChunk(Batch(rows, sentences, b"".join(fields), wordings), len(texts), dropped)
+    uses = [spans["wording"], spans["wording"][mentions.is_listed]]
+    usage = np.transpose([np.bincount(used, minlength=len(wordings)) for used in uses])
+    batch = Batch(rows, sentences, b"".join(fields), wordings, usage)
+    return AlignedChunk(batch, len(texts), dropped)
 
 
 def _pairs(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tinyrel.crawlers.candidates import SENTENCE, SKETCH_WORDS, Indexes, Table
+from tinyrel.crawlers.candidates import SENTENCE, SKETCH_WORDS, Candidates, Indexes, Table
 from tinyrel.crawlers.folding import code_points
 
 PAIRS_PER_SENTENCE = 3
@@ -17,6 +17,7 @@ LAST_BELOW = 0.1
 """Every candidate that is ranked last scores under this, and every other at least this."""
 
 _NEAR_DUPLICATE = 0.65
+_NEVER_LISTED = 0.7
 _EACH_EARLIER_USE = 0.93
 
 
@@ -46,8 +47,9 @@ def describe_sentences(folded: list[str]) -> Table:
     return table
 
 
-def rank(rows: Table, sentences: Table) -> Ranking:
+def rank(candidates: Candidates) -> Ranking:
     """Drop repeated sentences, and put the rest best first, with the surplus of floods last."""
+    rows, sentences, quality = candidates.rows, candidates.sentences, _quality(candidates)
     is_original = np.zeros(len(sentences), dtype=bool)
     is_original[np.unique(sentences["hash"], return_index=True)[1]] = True
     kept = is_original[rows["sentence"]]
@@ -56,14 +58,14 @@ def rank(rows: Table, sentences: Table) -> Ranking:
     place = place_in_run(rows["sentence"])
     waiting = np.flatnonzero(kept & (place < PAIRS_PER_SENTENCE))
     ranked_last[f"beyond a sentence's best {PAIRS_PER_SENTENCE}"] = int(kept.sum()) - len(waiting)
-    waiting = waiting[np.lexsort((-rows["quality"][waiting], rows["entities"][waiting]))]
+    waiting = waiting[np.lexsort((-quality[waiting], rows["entities"][waiting]))]
 
-    scores = rows["quality"] * np.float32(0.99 * LAST_BELOW)
+    scores = quality * np.float32(0.99 * LAST_BELOW)
     # Each round takes every entity pair's best remaining candidate and sets aside those like it.
     for earlier in range(SENTENCES_PER_PAIR):
         behind = place_in_run(rows["entities"][waiting])
         best = waiting[behind == 0]
-        worth = rows["quality"][best] * _EACH_EARLIER_USE ** (earlier + place[best])
+        worth = quality[best] * _EACH_EARLIER_USE ** (earlier + place[best])
         scores[best] = LAST_BELOW + (1 - LAST_BELOW) * worth
         leaders = waiting[np.arange(len(waiting)) - behind]
         alike = _alike(sentences, rows["sentence"][waiting], rows["sentence"][leaders])
@@ -74,6 +76,17 @@ def rank(rows: Table, sentences: Table) -> Ranking:
     scores[~kept] = -1
     order = np.argsort(-scores, kind="stable")[: kept.sum()]
     return Ranking(order, scores[order], int((~is_original).sum()), ranked_last)
+
+
+def _quality(candidates: Candidates) -> NDArray[np.float32]:
+    """A real food turns up in lists of foods. A stray entry, such as 乳化剂, does not."""
+    used, listed = candidates.usage.T
+    support = np.minimum(8 * listed / (used + 8), 1)
+    trust = (_NEVER_LISTED + (1 - _NEVER_LISTED) * support).astype(np.float32)
+    rows = candidates.rows
+    return np.asarray(
+        rows["quality"] * trust[rows["head"]["wording"]] * trust[rows["tail"]["wording"]]
+    )
 
 
 def place_in_run(keys: NDArray[Any]) -> NDArray[np.int32]:

@@ -225,3 +225,8 @@ def test_matches_are_those_of_a_plain_search(sentences):
         for start in range(len(text))
         if text.startswith(name, start)
     ]
+
+
+def test_a_name_that_the_corpus_lists_with_its_type_is_trusted_more(run):
+    found = run("胃炎宜吃苹果。", "胃炎宜吃香蕉。", "有香蕉、牛奶。")
+    assert [c.tail.text for c in found] == ["香蕉", "苹果"]
