@@ -51,3 +51,9 @@ def test_damaged_text_is_refused_not_patched(tmp_path):
     (path := tmp_path / "cut.csv").write_bytes("贫血的人可以多吃菠菜。".encode() + b"\x81\xff\x90")
     with pytest.raises(TinyrelError, match="save it as UTF-8"):
         files.read_text(path)
+
+
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf"])
+def test_an_empty_file_is_empty_text(tmp_path, content):
+    (path := tmp_path / "empty.ann").write_bytes(content)
+    assert files.read_text(path) == ""

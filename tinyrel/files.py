@@ -64,7 +64,7 @@ def read_text(path: Path) -> str:
     # Western bytes often pass for GBK, and "Müller" would become "M黮ler": Chinese comes in runs.
     is_western = encoding == "gb18030" and _IN_A_WORD.search(text) and not _RUN.search(text)
     is_known = encoding in {None, "utf-8", "gb18030", "utf-16le", "utf-16be"}
-    if is_western or not is_known or decoded.contains_replacement_characters:
+    if is_western or not is_known or (text and decoded.contains_replacement_characters):
         raise input_error(path, None, "this is not UTF-8, GBK or UTF-16 text; save it as UTF-8")
     return text
 
