@@ -35,7 +35,7 @@ export function guidelines(app) {
     ".narrow",
     h(
       ".sheet.prose",
-      h("h2", app.briefed ? t("guide") : t("welcome", { name: data.name })),
+      h("h2", app.briefed ? t("guide") : t("welcome")),
       prose(t("basics")),
       prose(t(data.guidelines)),
       h("h3", t("all_labels")),

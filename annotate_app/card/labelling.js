@@ -2,7 +2,9 @@
 import { ballot } from "./ballot.js";
 import { h, keyButton, region } from "./dom.js";
 import { titleOf } from "./labels.js";
-import { mention, sentence } from "./sentence.js";
+import { mention } from "./sentence.js";
+
+const pair = (text, offsets) => [0, 1].map((role) => mention(text, offsets, role)).join(" → ");
 
 export function labelling(app) {
   const { t, data, session, pace } = app;
@@ -10,6 +12,7 @@ export function labelling(app) {
   const [drawTop, drawBottom] = [region(top), region(bottom)];
   let editing = null;
   let undone = null;
+  let group = null;
 
   function edit(entry) {
     editing = entry;
@@ -34,23 +37,24 @@ export function labelling(app) {
 
   /** Shown to the lead only. Pressing a vote adopts it, with its mentions. */
   function response(card, { name, label, offsets, note }) {
-    const marks = offsets && [0, 1].map((role) => mention(card.text, offsets, role)).join(" → ");
     return h(
       "button.response",
       { disabled: !label, onclick: () => vote(card, { label, offsets }) },
       h("small", name),
       h("b", titleOf(app, card.group, label)),
-      marks && h("span", marks),
+      offsets && h("span", pair(card.text, offsets)),
       note && h("q", note),
     );
   }
 
   function current(card) {
     const cancel = keyButton(".link", "Escape", { onclick: () => edit(null) }, t("cancel"));
+    const regrouped = group && group !== card.group && h("span.flag", t("other_labels"));
+    group = card.group;
     return ballot(app, {
       card,
       earlier: editing ?? (undone?.card.item === card.item ? undone : null),
-      caption: editing && [h("span.flag", t("editing")), cancel],
+      caption: editing ? [h("span.flag", t("editing")), cancel] : regrouped,
       aside: card.responses && h(".responses", card.responses.map((r) => response(card, r))),
       vote: (answer) => vote(card, answer),
       undo,
@@ -75,7 +79,8 @@ export function labelling(app) {
       "button.past",
       { onclick: () => edit(entry) },
       h("b", titleOf(app, card.group, label)),
-      sentence(card.text, offsets ?? card.offsets),
+      h("span.pair", pair(card.text, offsets ?? card.offsets)),
+      h("span.text", card.text),
       note && h("q", note),
     );
   }

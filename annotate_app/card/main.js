@@ -28,13 +28,20 @@ export function mount({ data, parentElement }) {
   return running.stop;
 }
 
+/** When its connection drops, Streamlit freezes the page behind a dialog. The card carries on. */
+function stayUsable(root, signal) {
+  const observer = new MutationObserver(() => root.closest("[inert]")?.removeAttribute("inert"));
+  observer.observe(document.body, { subtree: true, attributeFilter: ["inert"] });
+  signal.addEventListener("abort", () => observer.disconnect());
+}
+
 function start(data) {
   const controller = new AbortController();
   const { signal } = controller;
   const [tools, count, saved] = [h(".menu"), h("span.count"), h("span.saved")];
   const [bar, alert, body] = [h("i"), h(".alerts", { role: "alert" }), h(".screen")];
   const toast = h(".toast", { role: "status" });
-  const who = h(".who", data.lead ? [] : [h("b", data.title), h("span", data.name)]);
+  const who = h(".who", h("b", data.title), h("span", data.name));
   const root = h(".tinyrel", h("header", who, count, saved, tools), h(".meter", bar), alert, body, toast);
   const drawAlert = region(alert);
   const chosen = !data.lead && withStorage((storage) => storage.getItem(LANGUAGE));
@@ -71,6 +78,7 @@ function start(data) {
     root.lang = language === "zh" ? "zh-CN" : "en";
     screen = SCREENS[data.kind][place](app);
     fill(body, screen.element);
+    if (data.lead) fill(who, h("span", t("settle_hint")));
     const guide = { onclick: () => go(place === "guide" ? "work" : "guide") };
     const other = language === "zh" ? "en" : "zh";
     fill(
@@ -107,6 +115,7 @@ function start(data) {
   const waiting = () => h(".sheet.ending", h("p", t("loading")));
   const app = { data, t, session, pace, go, begin, waiting, briefed: data.briefed || data.lead };
   listenForKeys(root, signal);
+  stayUsable(root, signal);
   go(app.briefed ? "work" : "guide");
   session.sync();
   return { root, speak, stop };

@@ -7,10 +7,10 @@ import { sentence } from "./sentence.js";
 const marked = ({ text, offsets }) => sentence(text, offsets, offsets.length > 2 ? ["A", "B"] : []);
 
 export function instructions(app) {
-  const { t, data } = app;
+  const { t } = app;
   const element = h(
     ".narrow",
-    h(".sheet.prose", h("h2", t("welcome", { name: data.name })), prose(t("study_basics"))),
+    h(".sheet.prose", h("h2", t("welcome")), prose(t("study_basics"))),
     h(".actions", keyButton(".primary", "Enter", { onclick: app.begin }, t(app.briefed ? "back" : "begin"))),
   );
   return { element };

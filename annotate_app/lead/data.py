@@ -42,7 +42,7 @@ def _show_upload(campaign: Campaign, t: Translator) -> None:
     file = st.file_uploader(t("upload"), type=_SUFFIXES, label_visibility="collapsed")
     add_annotators = kind == "votes" and st.checkbox(t("add_annotators"))
     replace = kind == "votes" and st.checkbox(t("replace_votes"))
-    if not st.button(t("add_file"), type="primary", disabled=not file) or not file:
+    if not file or not st.button(t("add_file"), type="primary", key=file.file_id):
         return
     with showing_errors(t), TemporaryDirectory() as scratch, st.spinner(t("working")):
         path = Path(scratch) / Path(file.name).name
@@ -77,7 +77,8 @@ def _show_downloads(folder: Path, t: Translator) -> None:
     }
     for name, write in files.items():
         st.download_button(
-            t(f"download_{name.replace('.', '_')}"),
+            t(f"download_{name.replace('.', '_')}")
+            + (t("adjudicated_too") if adjudicated and write is dataset else ""),
             partial(_contents, folder, name, write),
             file_name=name,
             on_click="ignore",

@@ -40,7 +40,7 @@ def show_lead_page(store: Campaign | Study, briefing: Json, language: str) -> No
         section = next(iter(sections))
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        show("title", title=briefing["title"], subtitle=t(store.KIND))
+        show("title", title=briefing["title"], subtitle=t("lead"))
         st.button(t("refresh"), type="tertiary")
         other = next(code for code in LANGUAGES if code != language)
         st.button(LANGUAGES[other], type="tertiary", on_click=_go, kwargs={"lang": other})

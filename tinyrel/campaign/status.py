@@ -54,7 +54,7 @@ class Status:
     gold: int
     target: int
     classes: dict[str, dict[str, int]]
-    """Accepted items by group and label."""
+    """Accepted items by label, in each group that has candidates."""
     open_by_group: dict[str, int]
     agreement: Agreement
     agreement_by_group: dict[str, Agreement]
@@ -79,13 +79,18 @@ def campaign_status(campaign: Campaign) -> Status:
             "SELECT state, grp, label, sampled, count(*), json_group_array(id) FROM items "
             "GROUP BY 1, 2, 3, 4"
         )
-        groups = list(campaign.schema.groups_by_name)
+        used = {row[1] for row in tallies}
+        classes = {
+            g.name: {label.name: 0 for label in g.labels}
+            for g in campaign.schema.groups
+            if g.name in used
+        }
+        groups = list(classes)
         size = 1 + sum(row[4] for row in tallies)
         # By item number. Gold checks keep the group -1.
         group_of, is_sampled = np.full(size, -1), np.zeros(size, dtype=bool)
         states: Counter[str] = Counter()
         still_open = dict.fromkeys(groups, 0)
-        classes = {g.name: {label.name: 0 for label in g.labels} for g in campaign.schema.groups}
         for state, group, label, sampled, count, numbers in tallies:
             states[state] += count
             if state != "gold":

@@ -25,7 +25,6 @@ def print_status(status: "Status") -> None:
         (
             (group, label, f"{count:,}")
             for group, classes in status.classes.items()
-            if status.open_by_group[group] or any(classes.values())
             for label, count in classes.items()
         ),
     )

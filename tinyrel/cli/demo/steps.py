@@ -94,8 +94,7 @@ def _label(folder: Path, sample: list[Instance], yours: list[Instance]) -> None:
     known = {_pair(instance): instance for instance in sample + yours}
     candidates = [c for c in read_instances(folder / "candidates.jsonl") if _pair(c) in known]
     if not is_campaign(folder / "campaign"):
-        # The simulated annotators vote on everything, so no share is set aside.
-        settings = CampaignSettings(target=12, full_share=0)
+        settings = CampaignSettings(target=15)
         create_campaign(folder / "campaign", candidates, [YOU], settings=settings)
     with Campaign(folder / "campaign") as campaign:
         if campaign_status(campaign).votes:

@@ -1,0 +1,125 @@
+"""A campaign at scale, without a browser: python -m benchmarks.campaign
+
+The sentences are the bundled sample's, numbered to make them distinct. The votes are simulated.
+"""
+
+import argparse
+import random
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+
+from tests.campaign.crowd import faults, vote_at_once
+from tinyrel.campaign.candidates import create_campaign
+from tinyrel.campaign.people import everyone, find_person
+from tinyrel.campaign.queue import deal
+from tinyrel.campaign.status import campaign_status
+from tinyrel.campaign.store import Campaign
+from tinyrel.campaign.votes import cast_vote
+from tinyrel.formats import write_instances
+from tinyrel.instance import Instance
+from tinyrel.schema import default_schema
+from tinyrel.sources import load_source
+from tinyrel.tables import write_table
+
+TEAM = "abcde"
+
+
+def labelled(count: int) -> list[Instance]:
+    sample = islice(cycle(load_source("sample").instances), count)
+    return [replace(one, id=f"c{n}", text=f"{one.text}（{n}）") for n, one in enumerate(sample)]
+
+
+def noisy_label(truth: Instance, rng: random.Random) -> str:
+    """Right nine times in ten, and otherwise any other choice."""
+    labels = [label.name for label in default_schema().groups_by_name[truth.group].labels]
+    others = [name for name in (*labels, "reject") if name != truth.label]
+    return truth.label if rng.random() < 0.9 else rng.choice(others)
+
+
+def write_votes(path: Path, instances: list[Instance], each: int) -> None:
+    rng = random.Random(0)
+    rows = ((name, i.id, noisy_label(i, rng)) for i in instances for name in rng.sample(TEAM, each))
+    write_table(path, ("annotator", "id", "label"), rows)
+
+
+def command(title: str, *arguments: object) -> None:
+    started = time.perf_counter()
+    line = [sys.executable, "-m", "tinyrel", "campaign", *map(str, arguments)]
+    subprocess.run(line, check=True, capture_output=True)
+    print(f"{title}: {time.perf_counter() - started:.1f} s", flush=True)
+
+
+def commands(scratch: Path, count: int) -> None:
+    instances, folder = labelled(count), scratch / "large"
+    write_instances((replace(i, label=None) for i in instances), scratch / "candidates.jsonl")
+    write_votes(scratch / "votes.csv", instances, 3)
+    options = ("--candidates", scratch / "candidates.jsonl", "--annotators", ",".join(TEAM))
+    command(f"create, {count:,} candidates", "create", folder, *options)
+    command(f"import-votes, {3 * count:,} votes", "import-votes", folder, scratch / "votes.csv")
+    command("status", "status", folder, "--json")
+    command("export", "export", folder, scratch / "dataset.jsonl")
+    command("export-votes", "export-votes", folder, scratch / "all.csv")
+
+
+def crowd(scratch: Path) -> None:
+    folder, started = scratch / "crowd", time.perf_counter()
+    create_campaign(folder, labelled(3000), [f"p{n}" for n in range(20)])
+    cast = vote_at_once(folder, 500)
+    astray, wrong = faults(folder, cast)
+    print(
+        f"20 processes, {len(cast):,} votes, {time.perf_counter() - started:.0f} s: {astray} votes "
+        f"lost, doubled or altered; {wrong} outcomes differ from a recount"
+    )
+
+
+def early_stopping(scratch: Path) -> None:
+    instances, rng = {i.id: i for i in labelled(2000)}, random.Random(0)
+    create_campaign(scratch / "simulated", instances.values(), TEAM)
+    with Campaign(scratch / "simulated") as campaign, campaign.writing():
+        team = [person for person in everyone(campaign) if not person.lead]
+        while busy := [(person, hand[0]) for person in team if (hand := deal(campaign, person))]:
+            for person, item in busy:
+                label = noisy_label(instances[item.candidate.id], rng)
+                cast_vote(campaign, person, item.number, label)
+        votes = campaign_status(campaign).votes
+    print(f"five annotators, 90% right: {votes / len(instances):.2f} votes an item")
+
+
+def lone_annotator(scratch: Path, count: int) -> None:
+    """The queue's worst case: it must pass over all that one person has done and nobody else."""
+    instances, folder = labelled(count), scratch / "lone"
+    create_campaign(folder, instances, TEAM)
+    with Campaign(folder) as campaign:
+        person, seconds = find_person(campaign, "a"), []
+        with campaign.writing():
+            for number in range(1, count // 2):
+                cast_vote(campaign, person, number, "reject")
+        for _ in range(60):
+            started = time.perf_counter()
+            cast_vote(campaign, person, deal(campaign, person)[0].number, "reject")
+            seconds.append(time.perf_counter() - started)
+    print(
+        f"vote and deal, {count // 2:,} votes ahead of the team: "
+        f"mean {1000 * mean(seconds):.0f} ms, worst {1000 * max(seconds):.0f} ms"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--candidates", type=int, default=100_000)
+    count = parser.parse_args().candidates
+    with TemporaryDirectory() as scratch:
+        commands(Path(scratch), count)
+        lone_annotator(Path(scratch), count)
+        early_stopping(Path(scratch))
+        crowd(Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+from contextlib import ExitStack
+
+import pytest
+
+from tests.annotate_app.rig import CHROMIUM, Server, chromium
+from tests.campaign.helpers import NAMES, candidates
+from tinyrel.campaign.candidates import add_candidates, create_campaign
+from tinyrel.campaign.people import find_person, mark_briefed
+from tinyrel.campaign.store import Campaign, CampaignSettings
+from tinyrel.campaign.study import Study, create_study
+
+_SPARE_CAMPAIGNS = 24
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory):
+    """One server for all tests, holding a study and an empty campaign for each test."""
+    folder = tmp_path_factory.mktemp("app") / "served"
+    server, settings = Server(folder), CampaignSettings(full_share=0)
+    server.spare = [
+        (folder / f"c{n}", create_campaign(folder / f"c{n}", [], NAMES, settings=settings))
+        for n in range(_SPARE_CAMPAIGNS)
+    ]
+    data = [i for n in range(3) for i in candidates(12, "G", f"SECRET{n}", start=12 * n)]
+    server.study_tokens = create_study(folder / "study", data, ["a"], episodes=1)
+    with server:
+        yield server
+        assert "Traceback" not in server.output()
+
+
+@pytest.fixture
+def study(server):
+    with Study(server.folders[0] / "study") as opened:
+        opened.links = {name: server.link(token) for name, token in server.study_tokens.items()}
+        yield opened
+
+
+@pytest.fixture
+def start(server):
+    """A served campaign of these candidates. All but `e` have had their introduction."""
+    folder, tokens = server.spare.pop()
+    with Campaign(folder) as campaign:
+        campaign.tokens = tokens
+        campaign.links = {name: server.link(token) for name, token in tokens.items()}
+        for name in NAMES[:-1]:
+            mark_briefed(campaign, find_person(campaign, name))
+
+        def fill(instances=None):
+            add_candidates(campaign, candidates(60) if instances is None else instances)
+            return campaign
+
+        yield fill
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if CHROMIUM is None:
+        pytest.skip("needs Chromium: install it so that `chromium` is on PATH")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a link in a new browser profile. Script errors and outside requests fail the test."""
+    faults = []
+
+    def check_request(request):
+        if not request.url.removeprefix("blob:").startswith(("http://127.0.0.1:", "data:")):
+            faults.append(request.url)
+
+    with ExitStack() as stack:
+
+        def open_page(link, **options):
+            context = stack.enter_context(browser.new_context(**{"locale": "en-US"} | options))
+            context.on("request", check_request)
+            context.on("weberror", lambda fault: faults.append(fault.error))
+            page = context.new_page()
+            page.goto(link)
+            return page
+
+        yield open_page
+    assert faults == []
