@@ -1,6 +1,7 @@
 """A site to a corpus and a typed dictionary: politely, and resumably."""
 
 import hashlib
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +15,11 @@ from tinyrel.crawlers.profile import Profile, load_profile
 from tinyrel.crawlers.report import count_lines
 from tinyrel.crawlers.store import Store, open_store
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.progress import progress_bar
+from tinyrel.progress import notice, progress_bar
 
 DEFAULT_MAX_PAGES = 10_000
 MAX_REDIRECTS = 10
+_NOTICE_SECONDS = 30
 STORE, CORPUS, DICTIONARY = "crawl.sqlite", "corpus.jsonl", "dictionary.tsv"
 
 
@@ -105,8 +107,9 @@ def _fetch_all(store: Store, profile: Profile, hosts: dict[str, Host], max_pages
     frontier = Frontier(hosts, max_pages - store.count_finished())
     frontier.add(store.waiting())
     redirects: dict[str, int] = {}
-    with progress_bar("Crawling", None) as advance:
-        for visit in frontier.visits():
+    last_notice = time.monotonic()
+    with progress_bar("Crawling", None):
+        for count, visit in enumerate(frontier.visits(), start=1):
             targets = []
             hops = redirects.pop(visit.url, 0) + 1
             if visit.location and hops > MAX_REDIRECTS:
@@ -114,7 +117,9 @@ def _fetch_all(store: Store, profile: Profile, hosts: dict[str, Host], max_pages
             elif visit.location and profile.permits(visit.location):
                 targets, redirects[visit.location] = [visit.location], hops
             frontier.add(store.save_visit(visit, targets))
-            advance(1)
+            if time.monotonic() - last_notice > _NOTICE_SECONDS:
+                notice(f"{count:,} addresses visited in this run, {frontier.waiting:,} waiting.")
+                last_notice = time.monotonic()
             if visit.content is not None:
                 frontier.send()  # The next request is under way while this page is read.
                 frontier.add(_extract(store, profile, visit.url, visit.content, visit.charset))

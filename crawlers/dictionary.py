@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tinyrel.crawlers.folding import fold, is_chinese
@@ -16,6 +17,7 @@ MAX_NAME_LENGTH = 100
 _NAME_HEADERS = frozenset("name term word entity 名称 名字 词 词语 词条 术语 实体 实体名称".split())  # noqa: SIM905
 _TYPE_HEADERS = frozenset(["type", "category", "entity type", "类型", "类别", "实体类型"])
 _HEADER_WITHIN = 10
+_INVISIBLE = re.compile("[\0\u200b\ufeff]")
 # jieba's user dictionaries: a word, a frequency and perhaps a tag, with spaces between.
 _FREQUENCY = re.compile(r" +\d+(?: +[a-z]{1,4})?$")
 
@@ -76,7 +78,9 @@ def load_dictionary(
     if not types:
         raise TinyrelError("give at least one dictionary")
     names = tuple(sorted(types))
-    return Dictionary(names, tuple(tuple(sorted(types[name])) for name in names))
+    # Equal tuples are shared, which makes the dictionary quicker to send to a worker.
+    shared = cache(lambda *kinds: kinds)
+    return Dictionary(names, tuple(shared(*sorted(types[name])) for name in names))
 
 
 def _key(cell: str) -> str:
@@ -86,7 +90,7 @@ def _key(cell: str) -> str:
 def _keys(cells: Iterable[str]) -> list[str]:
     """Cells folded and tidied, all at once for speed."""
     lines = fold("\n".join(" ".join(cell.split()) for cell in cells))
-    return lines.replace("\ufeff", "").replace("\u200b", "").split("\n")
+    return _INVISIBLE.sub("", lines).split("\n")
 
 
 def _entries(file: DictionaryFile, spellings: Mapping[str, str]) -> Iterator[tuple[int, str, str]]:
@@ -110,7 +114,7 @@ def _entries(file: DictionaryFile, spellings: Mapping[str, str]) -> Iterator[tup
     for line, cells in rows:
         padded = dict(enumerate(cells))
         name = padded.get(name_column, "")
-        kind = list_type if type_column is None else padded.get(type_column, "")
+        kind = list_type if type_column is None else padded.get(type_column, "").rstrip(".。")
         yield line, _FREQUENCY.sub("", name) if has_frequencies else name, kind
 
 

@@ -11,7 +11,7 @@ from tinyrel.crawlers.page import MAX_PAGE_BYTES, Page
 from tinyrel.crawlers.parallel import map_in_order
 from tinyrel.crawlers.profile import Profile, built_in_profiles, load_profile
 from tinyrel.errors import input_error
-from tinyrel.files import MEGABYTE, refuse_overwrite
+from tinyrel.files import MEGABYTE, open_bytes, refuse_overwrite
 from tinyrel.progress import progress_bar
 
 
@@ -59,7 +59,7 @@ def _with_unique_names(pages: list[tuple[str, Path]]) -> list[tuple[str, Path]]:
 
 def _extract_page(profile: Profile | None, saved: tuple[str, Path]) -> Extracted:
     name, path = saved
-    with path.open("rb") as file:
+    with open_bytes(path) as file:
         content = file.read(MAX_PAGE_BYTES + 1)
     if len(content) > MAX_PAGE_BYTES:
         raise input_error(path, None, f"this is over the limit of {MAX_PAGE_BYTES // MEGABYTE} MB")

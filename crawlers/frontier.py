@@ -22,7 +22,11 @@ class Frontier:
 
     @property
     def capped(self) -> bool:
-        return self._budget <= 0 and any(self._queues.values())
+        return self._budget <= 0 and self.waiting > 0
+
+    @property
+    def waiting(self) -> int:
+        return sum(map(len, self._queues.values()))
 
     def add(self, urls: Iterable[str]) -> None:
         for url in urls:

@@ -39,6 +39,13 @@ def _host(given: str) -> str:
     return host_of(url)
 
 
+def _not_empty(pattern: re.Pattern[str]) -> re.Pattern[str]:
+    if pattern.search(""):
+        raise ValueError("this matches everywhere; write the text to look for, or remove the line")
+    return pattern
+
+
+Marker = Annotated[re.Pattern[str], AfterValidator(_not_empty)]
 Selector = Annotated[str, AfterValidator(_selector)]
 
 
@@ -51,14 +58,14 @@ class PageRule(Rule):
     body: Selector | None = None
     """Without one, the main text is found by generic extraction."""
     remove: Selector | None = None
-    stop_at: re.Pattern[str] | None = None
+    stop_at: Marker | None = None
 
 
 class NameRule(Rule):
     type: str = Field(min_length=1)
     select: Selector
     attribute: str | None = None
-    split: re.Pattern[str] | None = None
+    split: Marker | None = None
 
 
 class Profile(Settings):
@@ -66,7 +73,7 @@ class Profile(Settings):
     hosts: tuple[Annotated[str, AfterValidator(_host)], ...] = ()
     delay: float = Field(default=1.0, ge=0, le=3600)
     follow: tuple[re.Pattern[str], ...] = ()
-    skip: tuple[re.Pattern[str], ...] = ()
+    skip: tuple[Marker, ...] = ()
     pagination: Selector | None = None
     pages: tuple[PageRule, ...] = (PageRule(),)
     names: tuple[NameRule, ...] = ()

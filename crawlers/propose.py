@@ -11,10 +11,11 @@ from tinyrel.crawlers.corpus import Corpus
 from tinyrel.crawlers.dictionary import DictionaryFile, Endings, load_dictionary
 from tinyrel.crawlers.enumerations import Item, Names, enumerations
 from tinyrel.crawlers.folding import fold
+from tinyrel.crawlers.report import count_lines
 from tinyrel.crawlers.sentences import split_sentences
 from tinyrel.errors import input_error
 from tinyrel.files import refuse_overwrite
-from tinyrel.progress import progress_bar
+from tinyrel.progress import notice, progress_bar
 from tinyrel.schema import Schema, default_schema
 from tinyrel.tables import write_table
 
@@ -61,7 +62,10 @@ def propose(
         raise input_error(out, None, "this may hold your edits; delete it or choose another name")
     if out.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
         raise input_error(out, None, "proposals are a table; name a .xlsx, .csv or .tsv file")
-    dictionary = load_dictionary(files, schema or default_schema(), Counter())
+    dropped: Counter[str] = Counter()
+    dictionary = load_dictionary(files, schema or default_schema(), dropped)
+    for line in count_lines("Dropped", dropped):
+        notice(line)
     known = dict(zip(dictionary.names, dictionary.types, strict=True))
 
     found: dict[str, _Evidence] = {}

@@ -8,6 +8,7 @@ MAX_SENTENCE_LENGTH = 500
 
 _LEFTOVER_ENTITY = re.compile(r"&(?:#?\w+;|nbsp|quot|amp(?![a-z])|[lg]t(?![a-z]))", re.ASCII)
 _LEFTOVER_BREAK = re.compile(r"<(?:br|/?p)\s*/?>", re.IGNORECASE)
+_LEFTOVER_STYLE = re.compile(r"</?(?:b|i|u|em|strong|span|font)>", re.IGNORECASE)
 _WRAPPED_LINE = re.compile(r"\n(?<=[A-Za-z,;]\n) *(?=[a-z(])")
 
 _NUMERAL = "一二三四五六七八九十"
@@ -61,6 +62,7 @@ def is_statement(sentence: str) -> bool:
 
 def _clean(text: str) -> str:
     text = _LEFTOVER_ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\xa0", " "), text)
+    text = _LEFTOVER_STYLE.sub("", text)
     text = _LEFTOVER_BREAK.sub("\n", text).replace("\r\n", "\n").replace("\r", "\n")
     return _WRAPPED_LINE.sub(" ", text)
 

@@ -115,6 +115,7 @@ def test_xywy(crawl_copy):
         ('[[pages]]\nbody = "div["', "pages.0.body: 'div.' is not a CSS selector"),
         ('follow = ["("]', "follow.0: .*regular expression"),
         ('hosts = ["127.0.0.1:2"]', "is on none of the hosts"),
+        ('[[pages]]\nstop_at = ""', "stop_at: this matches everywhere"),
         ("dealy = 1", "dealy"),
     ],
 )

@@ -1,6 +1,9 @@
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from tinyrel.crawlers.enumerations import enumerations
 from tinyrel.crawlers.propose import propose
 from tinyrel.errors import TinyrelError
 from tinyrel.files import read_json_lines
@@ -53,3 +56,14 @@ def test_an_edited_workbook_goes_back_in_and_is_never_overwritten(tinyrel, tmp_p
     assert "耳鸣" not in tails
     with pytest.raises(TinyrelError, match="may hold your edits"):
         propose([tmp_path / "corpus.txt"], [names], tmp_path / "terms.xlsx")
+
+
+@given(
+    st.lists(st.sampled_from([*"、，,等和及的- s。", "菠菜", "苋菜", "以及", " and ", ", ", "pea"]))
+)
+def test_a_new_item_is_always_found_at_its_offset(pieces):
+    sentence, known = "".join(pieces), {"菠菜": ("food",), "pea": ("food",)}
+    for items in enumerations(sentence, known):
+        for item in items:
+            if item.certainty and item.name not in known:
+                assert item.name and sentence.startswith(item.name, item.start)

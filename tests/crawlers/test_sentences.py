@@ -32,7 +32,7 @@ def test_sentences_end_at_the_bars(marked):
         ("1.多吃菠菜。2、少喝茶。\n（三）休息\n① 睡觉", ["多吃菠菜。", "少喝茶。", "休息", "睡觉"]),
         ("1. Eat peas.\n2) Sleep.", ["Eat peas.", "Sleep."]),
         ("2.5克盐。一、二期梅毒。", ["2.5克盐。", "一、二期梅毒。"]),
-        ("　　&nbsp&nbsp;钙&amp;铁&lt;5。<br>R&D", ["钙&铁<5。", "R&D"]),
+        ("　　&nbsp&nbsp;<b>钙</b>&amp;铁&lt;5。<br>R&D", ["钙&铁<5。", "R&D"]),
         (
             "Scurvy comes of too\r\nlittle fruit.\r\nDiet",
             ["Scurvy comes of too little fruit.", "Diet"],
