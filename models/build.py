@@ -67,7 +67,8 @@ def build_model(recipe: Recipe, classes: int, device: torch.device) -> Method:
 
 def _encoder(recipe: Recipe, classes: int) -> Encoder:
     if recipe.encoder in _STATIC:
-        return _STATIC[recipe.encoder](load_vectors(recipe.vectors or "random"), recipe.max_tokens)
+        vectors = load_vectors(recipe.vectors or "random")
+        return _STATIC[recipe.encoder](vectors, recipe.max_tokens, recipe.dropout)
     if recipe.method == "bert-pair":
         return PairEncoder(recipe)
     return FrozenEncoder(recipe, classes, None if recipe.method == "ridge" else StaticEncoder.width)

@@ -24,6 +24,8 @@ class Recipe(Settings):
     chinese: bool = True
     events: bool = False
     max_tokens: int = Field(80, ge=8, le=240)
+    dropout: float = Field(0.2, ge=0, lt=1)
+    """On the sentence vectors of cnn, lstm and transformer."""
     support_classifier: bool = True
     loloss: float = Field(0, ge=0)
     label_noise: float = Field(0, ge=0, le=1)
@@ -69,13 +71,17 @@ _BY_METHOD: dict[str, dict[str, Any]] = {
     "ridge": {"optimizer": "adam", "learning_rate": 1e-3},
 }
 # Minutes on a CPU, where the paper takes hours on a GPU.
-_SHORT: dict[str, Any] = {"steps": 3000, "optimizer": "adam", "learning_rate": 1e-3}
+_SHORT: dict[str, Any] = {"steps": 1500, "optimizer": "adam", "learning_rate": 1e-3, "dropout": 0}
 _SHORT_BY_METHOD: dict[str, dict[str, Any]] = {
     "mlman": {"steps": 300, "slow_every": 1, "train_shots": 3, "train_queries": 1},
-    "gnn": {"steps": 1500, "train_shots": 5},
-    "snail": {"steps": 1500},
-    "hatt": {"steps": 1500},
-    "bert-pair": {"steps": 200, "layers": 2, "max_tokens": 32, "learning_rate": 1e-4},
+    "gnn": {"train_shots": 5},
+    "bert-pair": {
+        "steps": 200,
+        "layers": 2,
+        "max_tokens": 32,
+        "train_ways": 3,
+        "learning_rate": 1e-4,
+    },
 }
 _FROZEN: dict[str, Any] = {"max_tokens": 96, "max_training": 3000, "train_shots": 5, "steps": 1000}
 _FROZEN_RIDGE: dict[str, Any] = {

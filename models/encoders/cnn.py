@@ -10,8 +10,8 @@ from tinyrel.models.encoders.vectors import Vectors
 
 
 class CNN(StaticEncoder):
-    def __init__(self, vectors: Vectors, max_tokens: int) -> None:
-        super().__init__(vectors, max_tokens)
+    def __init__(self, vectors: Vectors, max_tokens: int, dropout: float) -> None:
+        super().__init__(vectors, max_tokens, dropout)
         self.convolution = nn.Conv1d(self.input_width, self.width, kernel_size=3, padding=1)
 
     def token_states(self, inputs: Inputs) -> tuple[Tensor, Tensor]:

@@ -31,8 +31,8 @@ class BiLSTM(nn.Module):
 
 
 class LSTM(StaticEncoder):
-    def __init__(self, vectors: Vectors, max_tokens: int) -> None:
-        super().__init__(vectors, max_tokens)
+    def __init__(self, vectors: Vectors, max_tokens: int, dropout: float) -> None:
+        super().__init__(vectors, max_tokens, dropout)
         self.lstm = BiLSTM(self.input_width, self.width)
 
     def token_states(self, inputs: Inputs) -> tuple[Tensor, Tensor]:

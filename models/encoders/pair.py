@@ -25,7 +25,7 @@ class PairEncoder(Encoder):
         self.marker = Marker(
             tokenizer, chinese=recipe.chinese, events=recipe.events, max_tokens=recipe.max_tokens
         )
-        self.width = self.model.config.hidden_size
+        self.width = 2 * self.model.config.hidden_size
 
     def prepare(self, instances: Sequence[Instance]) -> Inputs:
         ids = [self.marker.mark(instance, cloze=False)[0] for instance in instances]
@@ -48,9 +48,17 @@ class PairEncoder(Encoder):
         return torch.cat(vectors)[order.argsort()]
 
     def forward(self, inputs: Inputs) -> Tensor:
-        ids = inputs["ids"]
-        options = {"attention_mask": token_mask(inputs["lengths"], ids.shape[1])}
+        """The CLS state, as in the paper, then the squared difference of the two halves' means.
+
+        CLS says little in a model cut to a few layers, which stays at chance on a CPU's budget.
+        """
+        ids, second = inputs["ids"], inputs["segments"].bool()
+        real = token_mask(inputs["lengths"], ids.shape[1])
+        options = {"attention_mask": real}
         if getattr(self.model.config, "type_vocab_size", 1) > 1:
-            options["token_type_ids"] = inputs["segments"].long()
+            options["token_type_ids"] = second.long()
         with torch.autocast("cuda", torch.bfloat16, enabled=ids.is_cuda):
-            return self.model(ids, **options).last_hidden_state[:, 0].to(self.model.dtype)
+            states = self.model(ids, **options).last_hidden_state.to(self.model.dtype)
+        halves = torch.stack([real & ~second, real & second], 1).to(states.dtype)
+        first_mean, second_mean = (halves @ states / halves.sum(2, keepdim=True)).unbind(1)
+        return torch.cat([states[:, 0], (first_mean - second_mean).square()], 1)

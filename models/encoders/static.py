@@ -23,14 +23,14 @@ class StaticEncoder(Encoder):
     width = 200
     table: Tensor
 
-    def __init__(self, vectors: Vectors, max_tokens: int) -> None:
+    def __init__(self, vectors: Vectors, max_tokens: int, dropout: float) -> None:
         super().__init__()
         self.vectors = vectors
         self.max_tokens = max_tokens
         self.register_buffer("table", vectors.table, persistent=False)
         self.positions = nn.Parameter(torch.randn(2, 2 * max_tokens + 1, POSITION_WIDTH))
         self.input_width = vectors.table.shape[1] + 2 * POSITION_WIDTH
-        self.dropout = nn.Dropout(0.2)
+        self.dropout = nn.Dropout(dropout)
 
     def prepare(self, instances: Sequence[Instance]) -> Inputs:
         split, unknown = self.vectors.split, self.vectors.unknown

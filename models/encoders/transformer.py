@@ -10,8 +10,8 @@ from tinyrel.models.encoders.vectors import Vectors
 class Transformer(StaticEncoder):
     """Two layers. Word order reaches it through the distances from the mentions."""
 
-    def __init__(self, vectors: Vectors, max_tokens: int) -> None:
-        super().__init__(vectors, max_tokens)
+    def __init__(self, vectors: Vectors, max_tokens: int, dropout: float) -> None:
+        super().__init__(vectors, max_tokens, dropout)
         self.projection = nn.Linear(self.input_width, self.width)
         # Dropout on the pooled vector alone: drawing masks for every token doubles a step's time.
         self.layers = nn.ModuleList(

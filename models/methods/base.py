@@ -66,8 +66,16 @@ def class_positions(rows: Tensor) -> Tensor:
     return torch.arange(len(rows), device=rows.device).repeat_interleave(rows.shape[1])
 
 
+def standardised(support: Tensor, queries: Tensor) -> tuple[Tensor, Tensor]:
+    """Centred and scaled by the support set. Batch normalisation would let the queries mix."""
+    mean = support.mean((1, 2))[:, None]
+    spread = (support.flatten(1, 2) - mean).square().mean((1, 2), keepdim=True).add(1e-6).sqrt()
+    return (support - mean[:, None]) / spread[:, None], (queries - mean) / spread
+
+
 def with_labels(support: Tensor, queries: Tensor) -> tuple[Tensor, Tensor]:
-    """Append one-hot classes to the support [B, N * K, D + N], and zeros to the queries."""
+    """Standardised, with one-hot classes after the support [B, N * K, D + N], 0 after queries."""
+    support, queries = standardised(support, queries)
     episodes, ways, shots, _ = support.shape
     one_hot = torch.eye(ways, device=support.device)[:, None].expand(episodes, ways, shots, ways)
     return torch.cat([support, one_hot], -1).flatten(1, 2), nn.functional.pad(queries, (0, ways))

@@ -17,6 +17,7 @@ class BertPair(Method):
     def __init__(self, encoder: PairEncoder, ways: int, shots: int) -> None:
         super().__init__(encoder, ways, shots)
         self.same_relation = nn.Linear(encoder.width, 1)
+        nn.init.constant_(self.same_relation.weight[:, encoder.width // 2 :], -0.2)
         self.support_classifier_shape = (2, encoder.width)
 
     def encode(self, inputs: Inputs) -> Inputs:

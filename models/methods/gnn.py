@@ -22,7 +22,7 @@ class GraphLayer(nn.Module):
             nn.Linear(HIDDEN, 1),
         )
         # Starting from "near nodes count more" keeps training off the plateau at chance.
-        self.nearness = nn.Parameter(torch.tensor(20.0))
+        self.nearness = nn.Parameter(torch.tensor(10.0))
         self.update = nn.Linear(2 * width, output_width)
 
     def strengths(self, left: Tensor, right: Tensor) -> Tensor:

@@ -19,12 +19,11 @@ class ProtoHATT(ProtoAtt):
             nn.Conv1d(32, 64, shots, padding=(shots - 1) // 2),
             nn.ReLU(),
             nn.Conv1d(64, 1, shots),
-            # A ReLU here can switch every feature off for good, leaving the model at chance.
-            nn.Softplus(),
         )
 
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
         episodes, ways, shots, width = support.shape
         weights = self.feature_attention(support.mT.reshape(-1, 1, shots))
-        differences = self.squared_differences(support, queries)
-        return -(differences * weights.view(episodes, 1, ways, width)).sum(-1)
+        # Weights average 1. Left free, they fall to zero in the first steps, and accuracy to chance.
+        weights = width * weights.view(episodes, 1, ways, width).softmax(-1)
+        return -(self.squared_differences(support, queries) * weights).sum(-1)

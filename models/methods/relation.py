@@ -1,9 +1,10 @@
 """Relation networks (Sung et al., 2018)."""
 
+import torch
 from torch import Tensor, nn
 
 from tinyrel.models.encoders.base import Encoder
-from tinyrel.models.methods.base import VectorMethod
+from tinyrel.models.methods.base import VectorMethod, standardised
 
 
 class Relation(VectorMethod):
@@ -15,7 +16,12 @@ class Relation(VectorMethod):
         self.query_half = nn.Linear(encoder.width, encoder.width)
         self.class_half = nn.Linear(encoder.width, encoder.width, bias=False)
         self.output = nn.Linear(encoder.width, 1)
+        # Start as a distance. From random weights, training stays at chance for thousands of steps.
+        with torch.no_grad():
+            self.class_half.weight.copy_(-self.query_half.weight)
+            self.output.weight.fill_(-0.2)
 
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
+        support, queries = standardised(support, queries)
         hidden = self.query_half(queries)[:, :, None] + self.class_half(support.mean(2))[:, None]
         return self.output(hidden.relu()).squeeze(-1)

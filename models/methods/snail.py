@@ -21,9 +21,12 @@ class CausalAttention(nn.Module):
         self.query = nn.Linear(width, key_width)
         self.key = nn.Linear(width, key_width)
         self.value = nn.Linear(width, value_width)
+        # Start by attending to what is alike: from random weights, training stays long at chance.
+        nn.init.normal_(self.query.weight, std=width**-0.5)
+        self.key.load_state_dict(self.query.state_dict())
 
     def forward(self, states: Tensor, places: Tensor) -> Tensor:
-        visible = (places[None] < places[:, None]) | torch.eye(len(places)).bool().to(places.device)
+        visible = places[None] < places[:, None].clamp(min=1)
         return nn.functional.scaled_dot_product_attention(
             self.query(states), self.key(states), self.value(states), visible
         )
@@ -53,14 +56,23 @@ class SNAIL(VectorMethod):
         super().__init__(encoder, ways, shots)
         width = encoder.width + ways
         dilations = [2**n for n in range(math.ceil(math.log2(ways * shots + 1)))]
-        self.blocks = nn.ModuleList()
-        for stage, (key_width, value_width) in enumerate([(64, 32), (256, 128), (512, 256)]):
-            for dilation in dilations if stage else []:
+        first = CausalAttention(width, 64, max(32, ways))
+        self.blocks = nn.ModuleList([first])
+        width += first.value.out_features
+        for key_width, value_width in [(256, 128), (512, 256)]:
+            for dilation in dilations:
                 self.blocks.append(GatedConvolution(width, dilation))
                 width += FILTERS
             self.blocks.append(CausalAttention(width, key_width, value_width))
             width += value_width
         self.output = nn.Linear(width, ways)
+        with torch.no_grad():
+            # Likewise, start by passing on the labels that the first attention finds.
+            labels = slice(encoder.width, encoder.width + ways)
+            first.value.weight[:ways] = 0
+            first.value.weight[:ways, labels] = torch.eye(ways)
+            self.output.weight.zero_()
+            self.output.weight[:, labels.stop : labels.stop + ways] = 5 * torch.eye(ways)
 
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
         support, queries = with_labels(support, queries)

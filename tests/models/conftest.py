@@ -87,6 +87,7 @@ def tiny_bert(tmp_path_factory, sample):
     BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     torch.manual_seed(0)
     shape = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64}
+    shape |= {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
     config = BertConfig(vocab_size=len(vocabulary), num_hidden_layers=2, **shape)
     BertModel(config).save_pretrained(folder)
     return str(folder)

@@ -36,7 +36,9 @@ def test_the_built_in_grids_are_whole_and_valid(name, count):
     grid = load_grid(name)
     runs = expand(grid, {}, dict.fromkeys(grid.inputs, "mine"), [0], {})
     assert len({run.folder for run in runs}) == count
-    assert all(split_settings(run.settings)[0].source in ("tinyrel_cm", "fewrel", "mine") for run in runs)
+    assert all(
+        split_settings(run.settings)[0].source in ("tinyrel_cm", "fewrel", "mine") for run in runs
+    )
 
 
 def test_a_gain_is_paired_on_the_same_episodes(run, tmp_path):

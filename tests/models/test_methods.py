@@ -94,8 +94,9 @@ def test_each_method_learns_a_small_real_task(method, mirror, tiny_bert):
         train_queries=2,
         max_tokens=24,
         optimizer="adam",
-        learning_rate=2e-3,
-        steps={"mlman": 60, "bert-pair": 300}.get(method, 120),
+        dropout=0,
+        learning_rate=1e-3,
+        steps=60 if method == "mlman" else 120,
     )
     model, training = fit_model("three", [Source("three", train)], recipe, CPU)
     episodes = sample_episodes(test, shots=2, count=30)
