@@ -25,6 +25,7 @@ _FUNCTION_WORDS = frozenset(
     "a an the of in on at to for from with without by as such like is are was were be been has "  # noqa: SIM905
     "have had can may might will would should do does not that which who it they he she we you "
     "this these those their its other also but if when because include includes including etc "
+    "his her our your my others more one then so some many most between about elsewhere "
     "contain contains cause causes eat avoid "
     "的 了 是 在 有 如 为 对 可 能 会 也 都 吃 其他 其它 各种 一些 甚至 引起 导致 出现".split()
 )

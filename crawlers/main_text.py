@@ -10,6 +10,7 @@ from lxml.html import Element, HtmlElement, HTMLParser
 
 _CLEAR_MAJORITY = 0.8
 _MOSTLY_LINKS = 0.6
+_SMALL_PRINT = 200
 
 _BLOCKS = frozenset(
     "p br hr div h1 h2 h3 h4 h5 h6 ul ol dl li dt dd table tr main section article "  # noqa: SIM905
@@ -84,6 +85,9 @@ def _article(tree: HtmlElement) -> list[HtmlElement]:
         if sibling in prose or best.get("class")
     ]
     inside = sum(prose[element] for sibling in alike for element in sibling.iter())
+    # One line of small print must not pass for the article of a page that is all lists or tables.
+    if inside < _SMALL_PRINT and _unlinked_length(tree) > 10 * inside:
+        return []
     return alike if inside >= _CLEAR_MAJORITY * prose.total() else []
 
 
@@ -93,5 +97,10 @@ def _is_clutter(element: HtmlElement) -> bool:
     if element.tag not in _BLOCKS or element.find(".//a") is None:
         return False
     text = "".join(element.text_content().split())
-    linked = sum(len("".join(link.text_content().split())) for link in element.iter("a"))
+    linked = len(text) - _unlinked_length(element)
     return linked > _MOSTLY_LINKS * len(text) and not text.endswith(("。", "."))
+
+
+def _unlinked_length(element: HtmlElement) -> int:
+    whole, *links = (len("".join(e.text_content().split())) for e in (element, *element.iter("a")))
+    return whole - sum(links)

@@ -51,6 +51,12 @@ def test_prose_that_is_spread_over_the_page_is_all_found():
     assert Page(html.encode()).extract().text.split("\n") == parts
 
 
+def test_small_print_is_not_taken_for_the_article():
+    rows = "".join(f"<p>第{n}种食物 富含维生素和膳食纤维</p>" for n in range(40))
+    html = f"<body><article>{rows}</article><div>版权所有，未经书面授权请勿转载。</div></body>"
+    assert "第39种食物" in Page(html.encode()).extract().text
+
+
 @pytest.mark.parametrize("content", [b"", b"\x00\x01\xff" * 99, b"<div>" * 5000, b"<?xml?><a/>"])
 def test_a_page_with_no_text_is_counted(tmp_path, content):
     (tmp_path / "a.html").write_bytes(content)

@@ -143,3 +143,9 @@ def test_an_unknown_site_lists_the_known_ones():
 )
 def test_each_address_has_one_spelling(link, url):
     assert canonical(link, "http://site.test/a/b", "gbk") == url
+
+
+def test_the_manuals_profile_is_valid(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "crawling.md").read_text("utf-8")
+    (path := tmp_path / "site.toml").write_text(manual.split("```toml")[1].split("```")[0], "utf-8")
+    assert load_profile(path).names[0].type == "disease"
