@@ -55,7 +55,7 @@ def run_benchmark(
             tested += [(fold, episodes, predicted) for episodes, predicted in predictions]
 
     (folder / "results.json").unlink(missing_ok=True)
-    records = (episode_records(fold.name, fold.test, *cell) for fold, *cell in tested)
+    records = (episode_records(fold.name, fold.test, cell, chosen) for fold, cell, chosen in tested)
     write_json_lines(folder / "episodes.jsonl", (line for lines in records for line in lines))
     results = Results(
         config=config,

@@ -36,7 +36,7 @@ METHODS: dict[str, type[Method]] = {
     "proto-att": ProtoAtt,
     "relation": Relation,
 }
-_STATIC = dict(zip(STATIC_ENCODERS, (CNN, LSTM, Transformer), strict=True))
+_STATIC: dict[str, type[StaticEncoder]] = {"cnn": CNN, "lstm": LSTM, "transformer": Transformer}
 
 
 def method_class(recipe: Recipe) -> type[Method]:

@@ -23,7 +23,8 @@ def compare(grid: Grid, finished: list[tuple[Run, Results]]) -> list[Section]:
     """Accuracy, gains over the first value of the compared axis, and training losses."""
     scores: dict[str, dict[Setting, dict[int, np.ndarray]]] = defaultdict(lambda: defaultdict(dict))
     papers: dict[str, dict[Setting, Score]] = defaultdict(dict)
-    baselines, curves = {}, defaultdict(list)
+    curves: dict[str, list[list[float]]] = defaultdict(list)
+    baselines = {}
     first = next(iter(grid.axes[grid.compare]))
     for run, results in finished:
         name = ", ".join(run.choices.values())

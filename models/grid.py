@@ -82,7 +82,7 @@ def expand(
 
     runs = []
     values = [[v for v in grid.axes[axis] if v in only.get(axis, [v])] for axis in grid.axes]
-    for seed, *names in itertools.product(seeds, *values):
+    for seed, names in itertools.product(seeds, itertools.product(*values)):
         choices = dict(zip(grid.axes, names, strict=True))
         merged = dict(grid.settings)
         for axis, name in choices.items():

@@ -38,6 +38,7 @@ class CNN(StaticEncoder):
             rows = bags.index_select(0, (first_rows + winners.flatten(1)).flatten())
             pooled = table.gather(0, rows.view(len(mask), self.width, -1).mT.flatten(0, 1))
             pooled = pooled.view(len(mask), -1, self.width).sum(1)
+        assert self.convolution.bias is not None
         return self.dropout((pooled + self.convolution.bias).relu())
 
     def _as_table_rows(self, inputs: Inputs) -> tuple[Tensor, Tensor, Tensor]:

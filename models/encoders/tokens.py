@@ -9,12 +9,12 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from tinyrel.formats.mentions import is_unspaced
 from tinyrel.instance import Instance
 
 T = TypeVar("T")
 
 _CJK = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-_CJK_CHARACTER = re.compile(f"[{_CJK}]")
 _WORD = re.compile(rf"[^\W{_CJK}]+|\S")
 
 
@@ -29,7 +29,7 @@ class Tokens(Generic[T]):
 def is_chinese(instances: Sequence[Instance]) -> bool:
     """Whether most of the sentences are largely in Chinese characters."""
     texts = [instance.text for instance in instances[:: len(instances) // 500 + 1]]
-    return sum(len(_CJK_CHARACTER.findall(t)) > len(t) / 5 for t in texts) > len(texts) / 2
+    return sum(map(is_unspaced, texts)) > len(texts) / 2
 
 
 def split_words(text: str) -> list[str]:

@@ -86,8 +86,10 @@ def tiny_bert(tmp_path_factory, sample):
     folder = tmp_path_factory.mktemp("tiny-bert")
     BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     torch.manual_seed(0)
-    shape = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64}
+    shape = {"hidden_size": 64, "num_attention_heads": 2, "intermediate_size": 64}
     shape |= {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
     config = BertConfig(vocab_size=len(vocabulary), num_hidden_layers=2, **shape)
-    BertModel(config).save_pretrained(folder)
+    model = BertModel(config)
+    model.get_input_embeddings().weight.data *= 20  # As in a trained one, words outweigh places.
+    model.save_pretrained(folder)
     return str(folder)

@@ -1,0 +1,83 @@
+"""`tinyrel train`: a model that is kept in a folder, as safetensors beside a versioned config."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import ValidationError
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from tinyrel.errors import input_error
+from tinyrel.files import atomic_folder, read_json, write_json
+from tinyrel.models.build import build_model, choose_device
+from tinyrel.models.checkpoint import write_tensors
+from tinyrel.models.encoders.frozen import FrozenEncoder
+from tinyrel.models.fitting import fit_model
+from tinyrel.models.methods.base import Method
+from tinyrel.models.plan import recipe_for, split_settings
+from tinyrel.models.recipe import Recipe
+from tinyrel.models.results import Training
+from tinyrel.schema import Settings, validation_causes
+from tinyrel.sources import load_source
+
+FORMAT_VERSION = 1
+
+
+class ModelConfig(Settings):
+    format_version: int = FORMAT_VERSION
+    recipe: Recipe
+    classes: int
+    fingerprint: str | None
+    """Of the pretrained encoder, whose weights stay where they are and must not change."""
+
+
+def _fingerprint(model: Method) -> str | None:
+    pretrained = model.encoder.pretrained if isinstance(model.encoder, FrozenEncoder) else None
+    return pretrained.fingerprint if pretrained else None
+
+
+def train_model(source: str | Path, out: str | Path, **settings: Any) -> Training:
+    """Train the `fast` head on all of a SOURCE, and write it to the new folder `out`.
+
+    `settings` are as for `run_benchmark`: `encoder`, `enrich`, `steps`, `seed`, `device` and so on.
+    """
+    options, chosen = split_settings(settings)
+    if Path(chosen.get("encoder", "")).parts and Path(chosen["encoder"]).is_dir():
+        chosen["encoder"] = str(Path(chosen["encoder"]).resolve())
+    with atomic_folder(Path(out)) as folder:
+        sources = [load_source(name) for name in (source, *options.enrich)]
+        recipe = recipe_for(options, chosen | {"method": "ridge"}, sources)
+        model, training = fit_model(sources[0].name, sources, recipe, choose_device(options.device))
+        if not training.steps:
+            cause = f"training needs two classes of {recipe.episode_size} instances in one group"
+            raise input_error(source, None, f"{cause}; with fewer, predict without --model")
+        config = ModelConfig(
+            recipe=recipe, classes=training.classes, fingerprint=_fingerprint(model)
+        )
+        write_tensors(folder / "model.safetensors", model.state_dict())
+        write_json(folder / "config.json", config.model_dump(mode="json"))
+    return training
+
+
+def load_model(folder: Path, device: torch.device) -> tuple[Method, Recipe]:
+    path = folder / "config.json"
+    stored = read_json(path) if path.is_file() else None
+    if not isinstance(stored, dict) or not isinstance(stored.get("format_version"), int):
+        raise input_error(folder, None, "this is not a folder that `tinyrel train` wrote")
+    if stored["format_version"] > FORMAT_VERSION:
+        raise input_error(folder, None, "a newer tinyrel made this model; upgrade to use it")
+    try:
+        config = ModelConfig.model_validate(stored)
+    except ValidationError as error:
+        raise input_error(path, None, validation_causes(error)) from None
+    model = build_model(config.recipe, config.classes, device)
+    if _fingerprint(model) != config.fingerprint:
+        cause = f"{config.recipe.encoder} no longer has the weights that this model was trained on"
+        raise input_error(folder, None, f"{cause}; train it again")
+    try:
+        model.load_state_dict(load_file(folder / "model.safetensors"))
+    except (SafetensorError, RuntimeError) as error:
+        cause = f"the weights are damaged ({str(error).splitlines()[0]})"
+        raise input_error(folder / "model.safetensors", None, cause) from None
+    return model, config.recipe
