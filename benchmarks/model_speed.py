@@ -8,17 +8,32 @@ few seconds, and scaled to the whole cell; tinyrel's time covers the whole cell,
 
 import argparse
 import time
+from tempfile import TemporaryDirectory
 
 import torch
 
 from benchmarks import plain_loop
 from tinyrel.models.build import build_model, choose_device
+from tinyrel.models.encoders.hub import CHINESE_BERT
 from tinyrel.models.evaluator import encode_all, predict
 from tinyrel.models.plan import make_plan
 from tinyrel.models.tasks import Tasks, training_set
 from tinyrel.models.trainer import Trainer
 
 METHODS = ["proto", "matching", "proto-att", "relation", "hatt", "snail", "gnn"]
+
+
+def small_bert(folder):
+    """Untrained, 2 layers, 128 wide: with BERT-base, even tinyrel needs hours for the cell."""
+    from transformers import AutoTokenizer, BertConfig, BertModel
+
+    tokenizer = AutoTokenizer.from_pretrained(CHINESE_BERT)
+    shape = {"hidden_size": 128, "num_attention_heads": 2, "intermediate_size": 512}
+    BertModel(BertConfig(vocab_size=len(tokenizer), num_hidden_layers=2, **shape)).save_pretrained(
+        folder
+    )
+    tokenizer.save_pretrained(folder)
+    return folder
 
 
 def seconds_each(action, budget=4.0):
@@ -67,11 +82,13 @@ def main():
     parser.add_argument("--episodes", type=int, default=2000, help="0 times training alone")
     arguments = parser.parse_args()
     device = choose_device(arguments.device)
+    scratch = TemporaryDirectory()
     for method in arguments.methods:
+        encoder = arguments.encoder or (small_bert(scratch.name) if method == "bert-pair" else None)
         plan = make_plan(
             {
                 "method": method,
-                "encoder": arguments.encoder,
+                "encoder": encoder,
                 "layers": arguments.layers,
                 "groups": ["D-F"],
                 "shots": [15],

@@ -1,11 +1,26 @@
 """The `tinyrel` command. Each module adds its commands and imports its libraries only when run."""
 
-import importlib
-import pkgutil
+import io
 import sys
 
 import typer
 
+from tinyrel.cli import (
+    align,
+    benchmark,
+    campaign,
+    check,
+    convert,
+    crawl,
+    demo,
+    experiment,
+    extract,
+    predict,
+    propose,
+    publish,
+    serve,
+    study,
+)
 from tinyrel.errors import TinyrelError
 
 app = typer.Typer(
@@ -15,12 +30,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in pkgutil.iter_modules(__path__):
-    if commands := getattr(importlib.import_module(f"{__name__}.{module.name}"), "app", None):
-        app.add_typer(commands)
+# In the order of the work, which is the order of `--help`.
+for module in (
+    *(demo, crawl, extract, align, propose, campaign, serve, study),
+    *(check, convert, publish, benchmark, experiment, predict),
+):
+    app.add_typer(module.app)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows a pipe has a legacy encoding, in which Chinese text would raise.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="tinyrel")
     except TinyrelError as error:
