@@ -7,7 +7,7 @@ import torch
 from tinyrel.episodes import Episodes, Indexes
 from tinyrel.models.encoders.base import Inputs, row_count, take
 from tinyrel.models.methods.base import Method
-from tinyrel.progress import progress_bar
+from tinyrel.progress import tracked
 
 _INSTANCES_AT_ONCE = 256
 
@@ -41,9 +41,6 @@ def predict(model: Method, encoded: Inputs, episodes: Episodes) -> Indexes:
     support = torch.from_numpy(episodes.support).to(device)
     queries = torch.from_numpy(episodes.queries).flatten(1).to(device)
     size = model.episodes_at_once * (1 if device.type == "cpu" else 16)
-    chosen = []
-    with progress_bar("Testing", len(episodes)) as advance:
-        for some, asked in zip(support.split(size), queries.split(size), strict=True):
-            chosen.append(model.score(encoded, some, asked).argmax(-1))
-            advance(len(some))
+    parts = list(zip(support.split(size), queries.split(size), strict=True))
+    chosen = [model.score(encoded, *part).argmax(-1) for part in tracked("Testing", parts)]
     return torch.cat(chosen).view(episodes.queries.shape).cpu().numpy()

@@ -1,24 +1,49 @@
 """Progress bars and notices, on standard error so that standard output holds results alone."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+T = TypeVar("T")
 
 
 def notice(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+@cache
+def _console() -> "Console":
+    """One for all bars, so that a bar within another is drawn below it."""
+    from rich.console import Console
+
+    return Console(stderr=True)
+
+
 @contextmanager
 def progress_bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a bar. The bar shows on a terminal only."""
-    from rich.console import Console
     from rich.progress import Progress, TextColumn
 
-    console = Console(stderr=True)
+    console = _console()
     columns = (TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:])
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task(description, total=total)
         yield lambda amount: bar.advance(task, amount)
+
+
+def tracked(description: str, items: Sequence[T]) -> Iterator[T]:
+    """The items, under a bar if there are several."""
+    if len(items) < 2:
+        yield from items
+        return
+    with progress_bar(description, len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from tinyrel.models.encoders.base import Inputs
 from tinyrel.models.encoders.pair import PairEncoder
 from tinyrel.models.methods.base import Method, lookup
+from tinyrel.progress import tracked
 
 
 class BertPair(Method):
@@ -29,7 +30,7 @@ class BertPair(Method):
         pairs, places = keys.unique(return_inverse=True)
         scores = [
             self.same_relation(self.encoder.read_pairs(encoded, some % size, some // size))[:, 0]
-            for some in pairs.split(8192)
+            for some in tracked("Reading pairs", pairs.split(2048))
         ]
         return lookup(torch.cat(scores), places).mean(-1)
 

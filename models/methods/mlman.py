@@ -9,13 +9,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from tinyrel.models.encoders.base import Inputs
+from tinyrel.models.encoders.base import Inputs, token_mask
 from tinyrel.models.encoders.lstm import BiLSTM
 from tinyrel.models.encoders.static import StaticEncoder
 from tinyrel.models.methods.base import Method, class_positions, lookup
+from tinyrel.progress import tracked
 
 HIDDEN = 100
-_SENTENCES_AT_ONCE = 48
+_SENTENCES_AT_ONCE = 40
+
+Tensors = tuple[Tensor, ...]
 
 
 class MLMAN(Method):
@@ -30,8 +33,7 @@ class MLMAN(Method):
 
     def encode(self, inputs: Inputs) -> Inputs:
         states, mask = self.encoder.token_states(inputs)
-        states = states * mask[..., None]
-        vectors = states.amax(1)
+        vectors = states.masked_fill(~mask[..., None], -torch.inf).amax(1)
         states = nn.functional.pad(states, (0, 0, 0, inputs["ids"].shape[1] - mask.shape[1]))
         return {"vectors": vectors, "states": states, "lengths": inputs["lengths"]}
 
@@ -48,36 +50,45 @@ class MLMAN(Method):
     def match(self, query: Tensor, other: Tensor) -> Tensor:
         return self.matcher(torch.cat([query.expand_as(other), other], -1)).squeeze(-1)
 
-    def score_query(self, encoded: Inputs, query: int, classes: Tensor) -> tuple[Tensor, Tensor]:
-        """One query against C support sets [C, K]: logits [C], and each set's spread [C]."""
-        tokens = encoded["states"][query, : encoded["lengths"][query]]
-        # Sorted by length, so that the sentences read together need little padding.
-        size = len(encoded["lengths"])
-        keys, members = (encoded["lengths"][classes] * size + classes).unique(return_inverse=True)
-        read, attended, totals = [], [], []
-        for rows in (keys % size).split(_SENTENCES_AT_ONCE):
-            lengths = encoded["lengths"][rows]
-            states = lookup(encoded["states"][:, : lengths[-1]], rows)
-            mask = torch.arange(states.shape[1], device=rows.device) < lengths[:, None]
-            affinity = states @ tokens.T  # [S, their tokens, query tokens]
-            read.append(self.read(states, affinity.softmax(2) @ tokens, mask))
-            affinity = affinity.mT.masked_fill(~mask[:, None], -torch.inf)
-            attended.append(affinity.softmax(2) @ states)
-            totals.append(affinity.logsumexp(2))
-        instances, by_sentence, total = torch.cat(read), torch.cat(attended), torch.cat(totals)
+    def read_pairs(self, encoded: Inputs, rows: Tensor, queries: Tensor, longest: int) -> Tensors:
+        """For P pairs: the support sentence read against the query [P, 4 * HIDDEN], what each query
+        token attends to in it [P, longest, D], and the log of that attention's total [P, longest].
+        """
+        states, mask = _sentences(encoded, rows, int(encoded["lengths"][rows].max()))
+        tokens, real = _sentences(encoded, queries, longest)
+        affinity = states @ tokens.mT
+        to_query = affinity.masked_fill(~real[:, None], -torch.inf).softmax(2) @ tokens
+        affinity = affinity.mT.masked_fill(~mask[:, None], -torch.inf)
+        return (
+            self.read(states, to_query, mask),
+            affinity.softmax(2) @ states,
+            affinity.logsumexp(2),
+        )
 
-        logits, spreads, places = [], [], torch.arange(len(tokens), device=tokens.device)
-        for sets in members.split(_SENTENCES_AT_ONCE):
-            shares = lookup(total, sets).softmax(1).mT  # [C, query tokens, K]
-            bags = sets[:, None] * len(tokens) + places[:, None]
+    def score_sets(self, encoded: Inputs, queries: Tensor, sets: Tensor) -> Tensors:
+        """Each query [C] against its support set [C, K]: logits [C], and each set's spread [C]."""
+        lengths = encoded["lengths"]
+        size, longest = len(lengths), int(lengths[queries].max())
+        # Sorted by length, so that the sentences read together need little padding.
+        keys = (lengths[sets] * size + sets) * size + queries[:, None]
+        pairs, members = keys.unique(return_inverse=True)
+        parts = [
+            self.read_pairs(encoded, some // size % size, some % size, longest)
+            for some in pairs.split(_SENTENCES_AT_ONCE)
+        ]
+        instances, attended, totals = map(torch.cat, zip(*parts, strict=True))
+
+        logits, spreads, places = [], [], torch.arange(longest, device=sets.device)
+        chunks = (rows.split(_SENTENCES_AT_ONCE) for rows in (queries, members))
+        for askers, own in zip(*chunks, strict=True):
+            tokens, real = _sentences(encoded, askers, longest)
             mixed = nn.functional.embedding_bag(
-                bags.flatten(0, 1),
-                by_sentence.flatten(0, 1),
-                per_sample_weights=shares.flatten(0, 1).to(by_sentence.dtype),
+                (own[:, None] * longest + places[:, None]).flatten(0, 1),
+                attended.flatten(0, 1),
+                per_sample_weights=lookup(totals, own).softmax(1).mT.flatten(0, 1),
                 mode="sum",
-            ).view(len(sets), len(tokens), -1)
-            asked = self.read(tokens, mixed, torch.ones_like(bags[..., 0], dtype=torch.bool))
-            support = lookup(instances, sets)
+            )
+            asked, support = self.read(tokens, mixed.view_as(tokens), real), lookup(instances, own)
             attention = self.match(asked[:, None], support).softmax(1)
             prototypes = (attention[..., None] * support).sum(1)
             logits.append(self.match(asked, prototypes))
@@ -86,14 +97,23 @@ class MLMAN(Method):
 
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         logits = encoded["vectors"].new_empty(*queries.shape, support.shape[1])
-        for query in queries.unique().tolist():
+        for query in tracked("Matching", queries.unique().unbind()):
             episodes, places = (queries == query).nonzero(as_tuple=True)
-            scores, _ = self.score_query(encoded, query, support[episodes].flatten(0, 1))
-            logits[episodes, places] = scores.view(len(episodes), -1).to(logits.dtype)
+            sets = support[episodes].flatten(0, 1)
+            scores, _ = self.score_sets(encoded, query.expand(len(sets)), sets)
+            logits[episodes, places] = scores.view(len(episodes), -1)
         return logits
 
     def loss(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         """Adds the paper's inconsistency loss, which keeps a class's instances close."""
-        scored = [self.score_query(encoded, query, support) for query in queries.flatten().tolist()]
-        logits, spreads = map(torch.stack, zip(*scored, strict=True))
-        return cross_entropy(logits, class_positions(queries)) + spreads.mean()
+        askers = queries.flatten().repeat_interleave(len(support))
+        logits, spreads = self.score_sets(encoded, askers, support.repeat(queries.numel(), 1))
+        matching = cross_entropy(logits.view(-1, len(support)), class_positions(queries))
+        return matching + spreads.mean()
+
+
+def _sentences(encoded: Inputs, rows: Tensor, longest: int) -> Tensors:
+    """Token states [R, longest, D], and the mask of real tokens."""
+    return lookup(encoded["states"][:, :longest], rows), token_mask(
+        encoded["lengths"][rows], longest
+    )
