@@ -18,6 +18,7 @@ from tinyrel.annotate_app.component import CARD_FOLDER
 from tinyrel.annotate_app.guard import SameOriginOnly
 from tinyrel.annotate_app.pages import show_failure, show_page
 from tinyrel.annotate_app.stores import Stores
+from tinyrel.campaign.people import link
 from tinyrel.errors import TinyrelError
 from tinyrel.progress import notice
 
@@ -39,6 +40,7 @@ _STREAMLIT_SETTINGS = {
     "theme.light.secondaryBackgroundColor": "#ecece6",
     "theme.dark.primaryColor": "#14a394",
     "theme.dark.backgroundColor": "#14171a",
+    "theme.dark.secondaryBackgroundColor": "#242a2f",
 }
 
 
@@ -71,7 +73,7 @@ def serve(folders: Iterable[Path], listener: socket.socket) -> None:
             middleware=[Middleware(SameOriginOnly)],
             on_script_error=show_failure,
         )
-        notice(f"Serving at {address_of(listener)}. Open a personal link. Ctrl-C stops.")
+        notice(f"Serving. Personal links are {link(address_of(listener), '...')}  (Ctrl-C stops)")
         if not listener.getsockname()[0].startswith(("127.", "::1")):
             notice("Others can reach this address, and it is not encrypted: put TLS in front.")
         # Streamlit's own launcher asks an outside service for this machine's address.

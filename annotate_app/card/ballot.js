@@ -1,24 +1,20 @@
 // The voting card: one sentence, its group's labels, and the tools.
-import { fill, h, keyButton } from "./dom.js";
-import { labelsOf, typesOf } from "./labels.js";
+import { fill, h, keyButton, region } from "./dom.js";
+import { labelsOf, tagsOf, typesOf } from "./labels.js";
 import { mender } from "./mender.js";
-import { sentence } from "./sentence.js";
+import { sentence, swapped } from "./sentence.js";
 
 /**
- * `earlier` is the response being edited or undone. `vote` gets {label, offsets, note}, with no
- * label for a skip. Practice passes no `undo`, and so has only the tools that change an answer.
+ * `vote` gets {label, offsets, note}, with no label for a skip. Practice passes no `undo`, and so
+ * has only the tools that change an answer.
+ *
+ * One ballot shows card after card, and redraws its buttons only when the group changes.
  */
-export function ballot(app, { card, earlier, caption, aside, vote, undo }) {
+export function ballot(app, vote, undo) {
   const { t, data } = app;
-  const element = h(".ballot");
-  const types = typesOf(app, card.group);
-  const tags = types.map((type, role) => `${role + 1} ${type}`);
-  const swappable = data.groups[card.group].head === data.groups[card.group].tail;
-  let offsets = earlier?.offsets ?? card.offsets;
-
+  const [caption, text, aside, buttons] = [h(".caption"), h(".sentence"), h(".responses"), h(".buttons")];
+  const drawButtons = region(buttons);
   const note = h("input.note", {
-    value: earlier?.note,
-    hidden: !earlier?.note,
     maxlength: data.noteLength,
     placeholder: t("note_hint"),
     "aria-label": t("note"),
@@ -28,49 +24,64 @@ export function ballot(app, { card, earlier, caption, aside, vote, undo }) {
       if (!composing && ["Enter", "Escape"].includes(event.key)) note.blur();
     },
   });
+  const parts = [h(".sheet", caption, text), aside, buttons, note];
+  const element = h(".ballot", parts);
+  let [card, remark, offsets] = [null, null, null];
 
+  const tags = () => tagsOf(app, card.group);
   const cast = (label) => () => vote({ label, offsets, note: note.value.toWellFormed().trim() });
-  const tool = (key, word, onclick) => keyButton(".tool", key, { onclick, title: t(`${word}_hint`) }, t(word));
 
-  function mark(next) {
-    offsets = next;
-    draw();
+  function tool(key, word, onclick) {
+    return keyButton(".tool", key, { onclick, title: t(`${word}_hint`) }, t(word));
   }
 
-  function writeNote() {
-    note.removeAttribute("hidden");
-    note.focus();
-  }
-
-  function choice({ name, key, title, explanation }) {
-    const attributes = { onclick: cast(name), "data-label": name, "aria-current": name === earlier?.label };
+  function choice({ name, key, title, explanation }, chosen) {
+    const attributes = { onclick: cast(name), "data-label": name, "aria-current": name === chosen };
     return keyButton(".label", key, attributes, h("b", title), h("span", explanation));
   }
 
-  function draw() {
-    const changed = `${offsets}` !== `${card.offsets}`;
-    fill(
-      element,
-      h(
-        ".sheet",
-        h(".caption", h("span", types.join(" – ")), changed && h("span.flag", t("changed")), caption),
-        h(".sentence", { "data-item": card.item }, sentence(card.text, offsets, tags)),
-      ),
-      aside,
-      h(".labels", labelsOf(app, card.group).map(choice)),
-      h(
-        ".tools",
-        tool("X", "reject", cast("reject")),
-        undo && tool("S", "skip", cast(null)),
-        swappable && tool("D", "swap", () => mark([...offsets.slice(2), ...offsets.slice(0, 2)])),
-        tool("M", "mend", () => fill(element, mender(t, card.text, offsets, tags, mark))),
-        undo && !data.lead && tool("N", "note", writeNote),
-        undo && tool("Z", "undo", undo),
-      ),
-      note,
+  function writeNote() {
+    note.hidden = false;
+    note.focus();
+  }
+
+  function tools() {
+    const { head, tail } = data.groups[card.group];
+    return h(
+      ".tools",
+      tool("X", "reject", cast("reject")),
+      undo && tool("S", "skip", cast(null)),
+      head === tail && tool("D", "swap", () => mark(swapped(offsets))),
+      tool("M", "mend", () => fill(element, mender(t, card.text, offsets, tags(), mark))),
+      undo && !data.lead && tool("N", "note", writeNote),
+      undo && tool("Z", "undo", undo),
     );
   }
 
-  draw();
-  return element;
+  function mark(next) {
+    offsets = next;
+    const changed = `${offsets}` !== `${card.offsets}` && h("span.flag", t("changed"));
+    fill(caption, h("span", typesOf(app, card.group).join(" – ")), changed, remark);
+    fill(text, sentence(card.text, offsets, tags()));
+    if (!element.contains(text)) fill(element, parts);
+  }
+
+  /** `earlier` is the response that is being edited or was undone. */
+  function show(next, { earlier, flag, responses } = {}) {
+    [card, remark] = [next, flag];
+    if (card.item) text.dataset.item = card.item;
+    // A button that kept the focus after a click would vote again on a stray Enter or Space.
+    if (element.contains(document.activeElement)) document.activeElement.blur();
+    note.value = earlier?.note ?? "";
+    note.hidden = !note.value;
+    fill(aside, responses);
+    const choices = () => labelsOf(app, card.group).map((label) => choice(label, earlier?.label));
+    drawButtons([card.group, earlier?.label], () => [h(".labels", choices()), tools()]);
+    mark(earlier?.offsets ?? card.offsets);
+    // After a long sentence on a phone, the next one would start above the screen.
+    requestAnimationFrame(() => caption.scrollIntoView({ block: "nearest" }));
+    return element;
+  }
+
+  return { show };
 }

@@ -34,7 +34,8 @@ export function region(element) {
     const next = JSON.stringify(state);
     if (next === drawn) return;
     drawn = next;
-    fill(element, draw());
+    const content = draw();
+    if (content !== element.firstChild) fill(element, content);
   };
 }
 

@@ -1,8 +1,8 @@
 // What an annotator sees first: the guidelines, then a practice round with explained answers.
 import { ballot } from "./ballot.js";
 import { fill, h, keyButton } from "./dom.js";
-import { labelsOf, titleOf, typesOf } from "./labels.js";
-import { sentence } from "./sentence.js";
+import { labelsOf, tagsOf, titleOf, typesOf } from "./labels.js";
+import { sentence, swapped } from "./sentence.js";
 
 /** Plain text, where "# " starts a heading and "- " a list item. */
 export function prose(text) {
@@ -49,28 +49,28 @@ export function guidelines(app) {
 export function practice(app) {
   const { t, data, pace } = app;
   const element = h(".narrow");
+  const place = (index) => h("span.flag", t("practice_of", { n: index + 1, of: data.practice.length }));
   let right = 0;
 
   function ask(index) {
     const card = data.practice[index];
-    const caption = h("span.flag", t("practice_of", { n: index + 1, of: data.practice.length }));
     const vote = (answer) => pace.vote(() => explain(index, answer));
-    fill(element, ballot(app, { card, caption, vote }));
+    fill(element, ballot(app, vote).show(card, { flag: place(index) }));
     pace.act(() => pace.show(`practice ${index}`));
   }
 
   function explain(index, answer) {
     const card = data.practice[index];
-    const offsets = card.swap ? [...card.offsets.slice(2), ...card.offsets.slice(0, 2)] : card.offsets;
+    const offsets = card.swap ? swapped(card.offsets) : card.offsets;
     const directed = data.groups[card.group].directed.includes(card.label);
     const correct = answer.label === card.label && (!directed || `${answer.offsets}` === `${offsets}`);
     right += correct;
     const expected = (card.swap ? t("swap_then") : "") + titleOf(app, card.group, card.label);
     const last = index + 1 === data.practice.length;
-    const tags = typesOf(app, card.group).map((type, role) => `${role + 1} ${type}`);
+    const marked = sentence(card.text, offsets, tagsOf(app, card.group));
     fill(
       element,
-      h(".sheet", h(".caption", t("practice_of", { n: index + 1, of: data.practice.length })), h(".sentence", sentence(card.text, offsets, tags))),
+      h(".sheet", h(".caption", place(index)), h(".sentence", marked)),
       h(
         `.verdict.${correct ? "good" : "bad"}`,
         { role: "status" },

@@ -1,23 +1,20 @@
-// An annotator's work, and the lead's settling of disputes: the ballot and the last ten responses.
+// An annotator's work, and the lead's settling of disputes.
 import { ballot } from "./ballot.js";
 import { h, keyButton, region } from "./dom.js";
 import { titleOf } from "./labels.js";
-import { mention } from "./sentence.js";
-
-const pair = (text, offsets) => [0, 1].map((role) => mention(text, offsets, role)).join(" → ");
+import { recentList } from "./recent.js";
+import { pair } from "./sentence.js";
 
 export function labelling(app) {
   const { t, data, session, pace } = app;
-  const [top, bottom] = [h(".stage"), h(".recent")];
-  const [drawTop, drawBottom] = [region(top), region(bottom)];
-  let editing = null;
-  let undone = null;
-  let group = null;
+  const stage = h(".stage");
+  const draw = region(stage);
+  const [paper, recent] = [ballot(app, vote, undo), recentList(app, edit)];
+  let [card, editing, undone, group] = [null, null, null, null];
 
   function edit(entry) {
     editing = entry;
     pace.act(update);
-    top.scrollIntoView({ block: "nearest" });
   }
 
   function undo() {
@@ -26,7 +23,7 @@ export function labelling(app) {
     pace.act(() => session.send({ kind: "undo", item: undone.card.item }));
   }
 
-  function vote(card, { label, ...details }) {
+  function vote({ label, ...details }) {
     pace.vote((seconds) => {
       editing = undone = null;
       if (label) session.send({ kind: "vote", item: card.item, label, seconds, ...details });
@@ -36,10 +33,10 @@ export function labelling(app) {
   }
 
   /** Shown to the lead only. Pressing a vote adopts it, with its mentions. */
-  function response(card, { name, label, offsets, note }) {
+  function response({ name, label, offsets, note }) {
     return h(
       "button.response",
-      { disabled: !label, onclick: () => vote(card, { label, offsets }) },
+      { disabled: !label, onclick: () => vote({ label, offsets }) },
       h("small", name),
       h("b", titleOf(app, card.group, label)),
       offsets && h("span", pair(card.text, offsets)),
@@ -47,17 +44,14 @@ export function labelling(app) {
     );
   }
 
-  function current(card) {
-    const cancel = keyButton(".link", "Escape", { onclick: () => edit(null) }, t("cancel"));
+  function current() {
+    const cancel = () => keyButton(".link", "Escape", { onclick: () => edit(null) }, t("cancel"));
     const regrouped = group && group !== card.group && h("span.flag", t("other_labels"));
     group = card.group;
-    return ballot(app, {
-      card,
+    return paper.show(card, {
       earlier: editing ?? (undone?.card.item === card.item ? undone : null),
-      caption: editing ? [h("span.flag", t("editing")), cancel] : regrouped,
-      aside: card.responses && h(".responses", card.responses.map((r) => response(card, r))),
-      vote: (answer) => vote(card, answer),
-      undo,
+      flag: editing ? [h("span.flag", t("editing")), cancel()] : regrouped,
+      responses: card.responses?.map(response),
     });
   }
 
@@ -73,28 +67,14 @@ export function labelling(app) {
     );
   }
 
-  function past(entry) {
-    const { card, label, offsets, note } = entry;
-    return h(
-      "button.past",
-      { onclick: () => edit(entry) },
-      h("b", titleOf(app, card.group, label)),
-      h("span.pair", pair(card.text, offsets ?? card.offsets)),
-      h("span.text", card.text),
-      note && h("q", note),
-    );
-  }
-
   function update() {
-    const card = editing?.card ?? session.hand[0];
+    card = editing?.card ?? session.hand[0];
     pace.show(card?.item);
-    if (card) drawTop([card.item, Boolean(editing)], () => current(card));
-    else if (session.unsaved || !session.work) drawTop("waiting", app.waiting);
-    else drawTop([session.work.skipped, session.recent.length > 0], finished);
-    // The server echoes an entry in other words, and a redraw would swallow a tap in progress.
-    const state = session.recent.map((e) => [e.card.item, e.label, `${e.offsets ?? e.card.offsets}`, e.note || ""]);
-    drawBottom(state, () => state.length > 0 && [h("h3", t("recent")), session.recent.map(past)]);
+    if (card) draw([card.item, Boolean(editing)], current);
+    else if (session.unsaved || !session.work) draw("waiting", app.waiting);
+    else draw(["finished", session.work.skipped, session.recent.length > 0], finished);
+    recent.update(session.recent);
   }
 
-  return { element: h(".narrow", top, bottom), update };
+  return { element: h(".narrow", stage, recent.element), update };
 }

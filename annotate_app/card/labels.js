@@ -18,6 +18,9 @@ export function titleOf(app, group, name) {
   return labelsOf(app, group).find((label) => label.name === name).title;
 }
 
+/** What marks each mention, such as "1 disease". */
+export const tagsOf = (app, group) => typesOf(app, group).map((type, role) => `${role + 1} ${type}`);
+
 export function typesOf({ data, t }, group) {
   const { head, tail } = data.groups[group];
   return [head, tail].map((type) => t(data.types[type]) || type);

@@ -29,8 +29,9 @@ export function mount({ data, parentElement }) {
 }
 
 /** When its connection drops, Streamlit freezes the page behind a dialog. The card carries on. */
-function stayUsable(root, signal) {
-  const observer = new MutationObserver(() => root.closest("[inert]")?.removeAttribute("inert"));
+function stayUsable(signal) {
+  const close = () => document.querySelector('[role="dialog"] [aria-label="Close"]')?.click();
+  const observer = new MutationObserver(close);
   observer.observe(document.body, { subtree: true, attributeFilter: ["inert"] });
   signal.addEventListener("abort", () => observer.disconnect());
 }
@@ -43,7 +44,7 @@ function start(data) {
   const toast = h(".toast", { role: "status" });
   const who = h(".who", h("b", data.title), h("span", data.name));
   const root = h(".tinyrel", h("header", who, count, saved, tools), h(".meter", bar), alert, body, toast);
-  const drawAlert = region(alert);
+  const [drawCount, drawAlert] = [region(count), region(alert)];
   const chosen = !data.lead && withStorage((storage) => storage.getItem(LANGUAGE));
   let language = chosen || data.language;
   let [place, screen] = [null, null];
@@ -62,7 +63,8 @@ function start(data) {
   function update() {
     const { done, unsaved, problem, refused, work } = session;
     const total = work?.total;
-    fill(count, work && (total === undefined ? t("labelled", { n: done }) : `${done} / ${total}`));
+    const progress = work && (total === undefined ? t("labelled", { n: done }) : `${done} / ${total}`);
+    drawCount([progress], () => progress);
     const share = total === undefined ? done && (((done - 1) % SET) + 1) / SET : done / (total || 1);
     bar.style.width = `${100 * share}%`;
     fill(saved, unsaved ? t("unsaved", { n: unsaved }) : t("saved")).dataset.unsaved = unsaved;
@@ -77,6 +79,7 @@ function start(data) {
     place = next;
     root.lang = language === "zh" ? "zh-CN" : "en";
     screen = SCREENS[data.kind][place](app);
+    root.dataset.screen = `${data.kind} ${place}`;
     fill(body, screen.element);
     if (data.lead) fill(who, h("span", t("settle_hint")));
     const guide = { onclick: () => go(place === "guide" ? "work" : "guide") };
@@ -115,7 +118,7 @@ function start(data) {
   const waiting = () => h(".sheet.ending", h("p", t("loading")));
   const app = { data, t, session, pace, go, begin, waiting, briefed: data.briefed || data.lead };
   listenForKeys(root, signal);
-  stayUsable(root, signal);
+  stayUsable(signal);
   go(app.briefed ? "work" : "guide");
   session.sync();
   return { root, speak, stop };

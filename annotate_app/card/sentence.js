@@ -7,6 +7,10 @@ export function mention(text, offsets, role) {
   return Array.from(text).slice(...offsets.slice(2 * role, 2 * role + 2)).join("");
 }
 
+export const pair = (text, offsets) => [0, 1].map((role) => mention(text, offsets, role)).join(" → ");
+
+export const swapped = (offsets) => [...offsets.slice(2), ...offsets.slice(0, 2)];
+
 /** The classes of the mentions that cover a position, such as ".head.tail". */
 export function rolesAt(offsets, position) {
   const covers = (_, role) => offsets[2 * role] <= position && position < offsets[2 * role + 1];

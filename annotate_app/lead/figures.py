@@ -5,7 +5,7 @@ from functools import partial
 from tinyrel.annotate_app.lead.parts import show
 from tinyrel.annotate_app.words import Translator
 from tinyrel.campaign.adjudication import latest_notes
-from tinyrel.campaign.status import campaign_status
+from tinyrel.campaign.status import campaign_progress, campaign_status
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.study import Study
 from tinyrel.campaign.study_report import study_report
@@ -15,7 +15,7 @@ _NOTES_SHOWN = 30
 
 
 def show_progress(campaign: Campaign, t: Translator) -> None:
-    show("progress", t=t, status=campaign_status(campaign), **_names(campaign.schema, t))
+    show("progress", t=t, status=campaign_progress(campaign), **_names(campaign.schema, t))
 
 
 def show_quality(campaign: Campaign, t: Translator) -> None:

@@ -25,7 +25,7 @@ def server(tmp_path_factory):
     server.study_tokens = create_study(folder / "study", data, ["a"], episodes=1)
     with server:
         yield server
-        assert "Traceback" not in server.output()
+        assert len(server.output().splitlines()) == 1, "the server tried to call out, or failed"
 
 
 @pytest.fixture

@@ -21,6 +21,17 @@ _QUIET = [
     "--disable-quic",
     "--no-first-run",
 ]
+# The server has no reason to open a connection or look up a name. Any try is stopped and logged.
+_SERVE = """
+import sys
+def watch(event, details):
+    if event in ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"):
+        print("OUTGOING", event, details, flush=True)
+        raise OSError("stopped by the test")
+sys.addaudithook(watch)
+from tinyrel.cli import main
+main()
+"""
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
 
 
@@ -40,7 +51,7 @@ class Server:
         self.log = folders[0].parent / "server.log"
 
     def start(self):
-        command = [sys.executable, "-m", "tinyrel", "serve", *self.folders, f"--port={self.port}"]
+        command = [sys.executable, "-c", _SERVE, "serve", *self.folders, f"--port={self.port}"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
         while not (found := re.search(r"http://127\.0\.0\.1:(\d+)", self.output())):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
 from tests.annotate_app.helpers import (
@@ -109,6 +111,16 @@ def test_on_a_phone_the_whole_card_fits_and_a_double_tap_votes_once(start, visit
     page.locator(f"[data-label={POS}]").dblclick()
     wait_until_saved(page)
     assert stored(campaign) == {item: POS}
+
+
+def test_after_a_long_sentence_the_next_one_starts_in_view(start, visit):
+    campaign = start([replace(c, text=c.text + "很长。" * 200) for c in candidates(2)])
+    page = visit(campaign.links["a"], **PHONE)
+    item = shown(page)
+    page.wait_for_timeout(READING_MS)
+    page.locator(f"[data-label={POS}]").tap()
+    assert shown(page) != item
+    expect(page.locator(".sentence mark").first).to_be_in_viewport()
 
 
 def test_a_participant_stops_resumes_and_never_receives_a_class_name(study, visit):

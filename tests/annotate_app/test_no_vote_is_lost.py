@@ -28,6 +28,10 @@ new MutationObserver(() => {
 }).observe(document, { childList: true, subtree: true });
 addEventListener("keydown", (e) => presses.push([Number(item), e.key, e.timeStamp - since]), true);
 """
+WATCH_FOR_FREEZE = """
+new MutationObserver(() => (window.frozen = true))
+  .observe(document.body, { subtree: true, attributeFilter: ["inert"] });
+"""
 # While this flag is set, nothing leaves for the server, not even from a closing tab.
 OFFLINE = """
 const real = fetch;
@@ -147,11 +151,12 @@ def test_labelling_goes_on_through_a_killed_server(tmp_path, visit):
     with Server(tmp_path / "campaign") as server:
         page = visit(server.link(tokens["a"]))
         cast = {vote_by_key(page, key): LABELS[key] for key in "123"}
+        page.evaluate(WATCH_FOR_FREEZE)
         server.kill()
         cast |= {vote_by_key(page, key): LABELS[key] for key in "321"}
         expect(page.get_by_text("The server is out of reach")).to_be_visible()
-        # Long enough for Streamlit to open its own dialog, which must not block a tap.
-        page.wait_for_selector("[role=dialog]", state="attached")
+        # Streamlit soon opens a dialog of its own, which must not swallow a tap.
+        page.wait_for_function("window.frozen")
         cast[shown(page)] = NEG
         page.wait_for_timeout(READING_MS)
         page.locator(f"[data-label={NEG}]").click()
@@ -161,7 +166,7 @@ def test_labelling_goes_on_through_a_killed_server(tmp_path, visit):
         page.keyboard.press("Enter")
         server.start()
         wait_until_saved(page)
-        page.wait_for_selector("[role=dialog]", state="detached", timeout=90_000)
+        page.wait_for_selector("[data-test-connection-state=CONNECTED]", timeout=90_000)
         cast[vote_by_key(page, "1")] = POS
         wait_until_saved(page)
     with Campaign(tmp_path / "campaign") as campaign:

@@ -58,4 +58,5 @@ def test_a_study_of_the_published_data_has_the_papers_columns(tinyrel, mirror):
     done = tinyrel("study", "create", "s", "--data", "tinyrel_cm", "--participants", "a,b,c")
     assert list(tokens(done.stdout)) == ["lead", *"abc"]
     report = json.loads(tinyrel("study", "report", "s", "--json").stdout)
-    assert report["ways"] == {"D-D": 5, "D-S": 2, "D-F": 6, "D-U": 6, "F-U": 2, "S-F": 6}
+    assert list(report["ways"]) == ["D-D", "D-S", "D-F", "D-U", "F-U", "S-F"]
+    assert list(report["ways"].values()) == [5, 2, 6, 6, 2, 6]

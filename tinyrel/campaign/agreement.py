@@ -17,15 +17,11 @@ class Agreement:
     alpha: float | None
 
 
-def sharing(keys: Numbers) -> Numbers:
-    """For each element, how many others have the same key."""
-    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return counts[inverse] - 1
-
-
 def peers_and_allies(items: Numbers, answers: Numbers) -> tuple[Numbers, Numbers]:
     """For each vote, the other votes on its item, and those among them that agree with it."""
-    return sharing(items), sharing(items * (answers.max(initial=0) + 1) + answers)
+    camps = items * (answers.max(initial=0) + 1) + answers
+    _, camp, sizes = np.unique(camps, return_inverse=True, return_counts=True)
+    return np.bincount(items)[items] - 1, sizes[camp] - 1
 
 
 def agreement(items: Numbers, answers: Numbers) -> Agreement:

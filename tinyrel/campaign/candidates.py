@@ -103,11 +103,16 @@ def _placed(instance: Instance, schema: Schema) -> tuple[Group, Instance]:
         )
     if group is None:
         found = f"the group {instance.group!r}" if instance.group else "no group"
+        if head.type and tail.type:
+            found += f" and the types {head.type} and {tail.type}"
         raise TinyrelError(
-            f"{_describe(instance)} has {found} and the types {head.type} and {tail.type}, but the "
-            f"schema's groups are {', '.join(schema.groups_by_name)}; give each candidate one of "
-            "these as its group, or use another schema"
+            f"{_describe(instance)} has {found}, but the schema's groups are "
+            f"{', '.join(schema.groups_by_name)}; give each candidate one of these as its group, "
+            "or use another schema (--schema)"
         )
+    wanted = (group.name, group.head, group.tail, None)
+    if (instance.group, head.type, tail.type, instance.label) == wanted:
+        return group, instance
     if group.head != group.tail and (tail.type, head.type) == (group.head, group.tail):
         head, tail = tail, head
     if head.type not in {None, group.head} or tail.type not in {None, group.tail}:

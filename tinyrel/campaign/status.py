@@ -14,11 +14,12 @@ from tinyrel.campaign.agreement import (
     agreement,
     disagreeing_pairs,
     peers_and_allies,
-    sharing,
 )
 from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import everyone
 from tinyrel.campaign.store import Campaign
+
+_GOLD = "SELECT id FROM items WHERE state = 'gold'"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class Status:
+class Progress:
     """Counts leave out gold checks and the votes on them."""
 
     accepted: int
@@ -56,6 +57,10 @@ class Status:
     classes: dict[str, dict[str, int]]
     """Accepted items by label, in each group that has candidates."""
     open_by_group: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Status(Progress):
     agreement: Agreement
     agreement_by_group: dict[str, Agreement]
     annotators: list[AnnotatorStatus]
@@ -73,39 +78,57 @@ class _Votes(NamedTuple):
     labels: list[str]
 
 
+def campaign_progress(campaign: Campaign) -> Progress:
+    """The counts alone, which are much quicker to get than the whole status."""
+    with campaign.reading():
+        tallies = campaign.rows("SELECT state, grp, label, count(*) FROM items GROUP BY 1, 2, 3")
+        votes = campaign.value(
+            "SELECT (SELECT count(*) FROM responses) "
+            "- (SELECT count(*) FROM responses WHERE label IS NULL) "
+            f"- (SELECT count(*) FROM votes WHERE item IN ({_GOLD}))"
+        )
+    used = {row[1] for row in tallies}
+    groups = [group for group in campaign.schema.groups if group.name in used]
+    classes = {group.name: {label.name: 0 for label in group.labels} for group in groups}
+    still_open = dict.fromkeys(classes, 0)
+    states: Counter[str] = Counter()
+    for state, group, label, count in tallies:
+        states[state] += count
+        if state == "accepted":
+            classes[group][label] = count
+        elif state == "open":
+            still_open[group] = count
+    return Progress(
+        accepted=states["accepted"],
+        rejected=states["rejected"],
+        unresolved=states["unresolved"],
+        open=states["open"],
+        adjudicated=states["adjudicated"],
+        votes=votes,
+        gold=states["gold"],
+        target=campaign.settings.target,
+        classes=classes,
+        open_by_group=still_open,
+    )
+
+
 def campaign_status(campaign: Campaign) -> Status:
     with campaign.reading():
-        tallies = campaign.rows(
-            "SELECT state, grp, label, sampled, count(*), json_group_array(id) FROM items "
-            "GROUP BY 1, 2, 3, 4"
-        )
-        used = {row[1] for row in tallies}
-        classes = {
-            g.name: {label.name: 0 for label in g.labels}
-            for g in campaign.schema.groups
-            if g.name in used
-        }
-        groups = list(classes)
-        size = 1 + sum(row[4] for row in tallies)
-        # By item number. Gold checks keep the group -1.
-        group_of, is_sampled = np.full(size, -1), np.zeros(size, dtype=bool)
-        states: Counter[str] = Counter()
-        still_open = dict.fromkeys(groups, 0)
-        for state, group, label, sampled, count, numbers in tallies:
-            states[state] += count
-            if state != "gold":
-                numbers = orjson.loads(numbers)
-                group_of[numbers], is_sampled[numbers] = groups.index(group), sampled
-            if state == "accepted":
-                classes[group][label] += count
-            elif state == "open":
-                still_open[group] += count
-        votes = _load_votes(campaign)
+        progress, votes = campaign_progress(campaign), _load_votes(campaign)
         annotators = _annotators(campaign, votes)
-        target = campaign.settings.target
+        groups = list(progress.classes)
+        size = 1 + (campaign.value("SELECT max(id) FROM items") or 0)
+        group_of, is_sampled = np.zeros(size, dtype=int), np.zeros(size, dtype=bool)
+        for group, sampled, numbers in campaign.rows(
+            "SELECT grp, sampled, json_group_array(id) FROM items "
+            "GROUP BY state, grp, label, sampled"
+        ):
+            numbers = _numbers(orjson.loads(numbers))
+            group_of[numbers], is_sampled[numbers] = groups.index(group), sampled
 
     # Stopping early gives easy items fewer votes. If all have equally many, none was cut short.
-    unbiased = is_sampled[votes.item] | (len(np.unique(sharing(votes.item))) == 1)
+    per_item = np.bincount(votes.item)
+    unbiased = is_sampled[votes.item] | (len(np.unique(per_item[per_item > 0])) == 1)
     in_group = {name: group_of[votes.item] == index for index, name in enumerate(groups)}
     confusions = [
         Confusion(name, votes.labels[first], votes.labels[second], pairs)
@@ -113,16 +136,7 @@ def campaign_status(campaign: Campaign) -> Status:
         for first, second, pairs in disagreeing_pairs(votes.item[chosen], votes.label[chosen])
     ]
     return Status(
-        accepted=states["accepted"],
-        rejected=states["rejected"],
-        unresolved=states["unresolved"],
-        open=states["open"],
-        adjudicated=states["adjudicated"],
-        votes=len(votes.item),
-        gold=states["gold"],
-        target=target,
-        classes=classes,
-        open_by_group=still_open,
+        **vars(progress),
         agreement=agreement(votes.item[unbiased], votes.answer[unbiased]),
         agreement_by_group={
             name: agreement(votes.item[unbiased & chosen], votes.answer[unbiased & chosen])
@@ -139,7 +153,7 @@ def _load_votes(campaign: Campaign) -> _Votes:
         "SELECT json_group_array(item), json_group_array(person), "
         "json_group_array(spans || '|' || label), "
         "json_group_array(coalesce(CAST(seconds * 1000 AS INTEGER), -1)) "
-        "FROM votes WHERE item NOT IN (SELECT id FROM items WHERE state = 'gold')"
+        f"FROM votes WHERE item NOT IN ({_GOLD})"
     )
     items, people, answers, milliseconds = map(orjson.loads, columns)
     codes = {answer: code for code, answer in enumerate(dict.fromkeys(answers))}

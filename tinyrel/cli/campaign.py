@@ -25,8 +25,10 @@ def _given(**options: object) -> dict[str, object]:
 @app.command()
 def create(
     folder: Folder,
-    candidates: Annotated[str, typer.Option(metavar="SOURCE", help="What to label.")],
     annotators: Annotated[str, typer.Option(help="Names, separated by commas.")],
+    candidates: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="What to label. More can be added later.")
+    ] = None,
     schema: Annotated[Path | None, typer.Option(help="Groups and labels, in TOML.")] = None,
     guide: GuideFile = None,
     quorum: Annotated[
@@ -48,21 +50,23 @@ def create(
     from tinyrel.schema import load_schema
     from tinyrel.sources import load_source
 
-    source = load_source(candidates, schema=load_schema(schema) if schema else None)
-    chosen = source.schema or load_schema()
+    chosen, instances = load_schema(schema), []
+    if candidates is not None:
+        source = load_source(candidates, schema=chosen if schema else None)
+        chosen, instances = source.schema or chosen, source.instances
     if quorum:
         chosen = chosen.model_copy(update={"quorum": parse_quorum(quorum)})
     names = split_names(annotators)
     tokens = create_campaign(
         folder,
-        source.instances,
+        instances,
         names,
         schema=chosen,
         guide=load_guide(guide, chosen),
         settings=CampaignSettings().changed(**_given(target=target, full_share=full_share)),
     )
     rule = chosen.quorum
-    notice(f"{len(source.instances):,} candidates; {rule.agree} of {rule.annotators} must agree.")
+    notice(f"{len(instances):,} candidates; {rule.agree} of {rule.annotators} must agree.")
     if len(names) < rule.annotators:
         notice(f"With only {len(names)} annotators, some items will wait for you to settle them.")
     print_links(tokens, url, folder)

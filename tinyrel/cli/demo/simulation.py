@@ -17,10 +17,9 @@ _DISPUTES = 3
 def simulate(campaign: Campaign, truths: Mapping[str, Instance], reserved: set[str]) -> None:
     """Vote on each candidate in `truths`, by id, leaving the `reserved` ones one vote short.
 
-    A few others are split four ways, so that the lead has something to settle.
+    A few of those are split four ways instead, so that the lead has something to settle.
     """
-    rng = random.Random(0)
-    disputed: set[str | None] = set()
+    rng, disputes = random.Random(0), 0
     with campaign.writing():
         team = [
             add_person(campaign, f"simulated-{n + 1}", simulated=True) for n in range(ANNOTATORS)
@@ -30,15 +29,14 @@ def simulate(campaign: Campaign, truths: Mapping[str, Instance], reserved: set[s
             wrong = [label.name for label in item.group.labels if label.name != truth.label]
             wrong.append(REJECT)
             rng.shuffle(wrong)
-            if key in reserved:
-                labels = [truth.label, truth.label, wrong[0], wrong[0]]
-            elif len(disputed) < _DISPUTES and len(wrong) > 3 and truth.label not in disputed:
-                labels = [truth.label, *wrong[:3]]
-                disputed.add(truth.label)
+            if key not in reserved:
+                slip = rng.random() < _SHARE_WITH_A_SLIP
+                labels = [truth.label] * (ANNOTATORS - slip) + wrong[:slip]
+            elif disputes < _DISPUTES and len(wrong) >= ANNOTATORS:
+                labels = [truth.label, *wrong[: ANNOTATORS - 1]]
+                disputes += 1
             else:
-                labels = [truth.label] * ANNOTATORS
-                if rng.random() < _SHARE_WITH_A_SLIP:
-                    labels[0] = wrong[0]
+                labels = [truth.label, truth.label, wrong[0], wrong[0]]
             rng.shuffle(labels)
             for person, label in zip(team, labels, strict=True):
                 cast_vote(campaign, person, item.number, label, offsets=offsets_of(truth))

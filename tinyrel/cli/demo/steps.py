@@ -7,7 +7,7 @@ from pathlib import Path
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.export import is_campaign
 from tinyrel.campaign.people import LEAD, link, new_token
-from tinyrel.campaign.status import campaign_status
+from tinyrel.campaign.status import campaign_progress
 from tinyrel.campaign.store import Campaign, CampaignSettings
 from tinyrel.campaign.study import Study, create_study
 from tinyrel.cli.demo import site
@@ -97,11 +97,11 @@ def _label(folder: Path, sample: list[Instance], yours: list[Instance]) -> None:
         settings = CampaignSettings(target=15)
         create_campaign(folder / "campaign", candidates, [YOU], settings=settings)
     with Campaign(folder / "campaign") as campaign:
-        if campaign_status(campaign).votes:
+        if campaign_progress(campaign).votes:
             return
         truths = {candidate.id: known[_pair(candidate)] for candidate in candidates}
         simulate(campaign, truths, {key for key, truth in truths.items() if truth in yours})
-        status = campaign_status(campaign)
+        status = campaign_progress(campaign)
     notice(
         f"3. {ANNOTATORS} simulated annotators voted on {len(candidates)} of them. "
         f"{status.accepted} are accepted, and {status.open} wait for your vote: {campaign.folder}"
