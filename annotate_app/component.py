@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+import orjson
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
@@ -24,4 +25,6 @@ def _component() -> ComponentRenderer:
 
 
 def show_card(briefing: Json, language: str) -> None:
-    _component()(key="card", data=briefing | {"language": language, "words": WORDS["card"]})
+    data = briefing | {"language": language, "words": WORDS["card"]}
+    # Given a dict, Streamlit imports pandas to look for tables in it, which takes a second.
+    _component()(key="card", data=orjson.dumps(data))

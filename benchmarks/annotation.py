@@ -90,7 +90,10 @@ def lead_page(browser: Browser, link: str) -> None:
             time.sleep(0.5)
         print(f"  first visit, nothing cached: {loads[0]:.0f} ms")
         print(f"  later visits, from the address bar: {spread(loads[1:])}")
-        sections = {"Quality": ".total", "Settle": ".ballot, .ending h2", "Progress": ".tiles"}
+        started = time.perf_counter()
+        page.goto(f"{link}&section=quality", wait_until="commit")
+        print(f"  Quality, from the address bar: {until(page, '.total', started):.0f} ms")
+        sections = {"Progress": ".tiles", "Settle": ".ballot, .ending h2", "Quality": ".total"}
         clicks: dict[str, list[float]] = {name: [] for name in sections}
         for _ in range(7):
             for name, selector in sections.items():

@@ -17,7 +17,8 @@ const LANGUAGE = "tinyrel-language";
 let running = null;
 
 /** Streamlit calls this on mounting, and again whenever it reconnects or the data changes. */
-export function mount({ data, parentElement }) {
+export function mount({ data: bytes, parentElement }) {
+  const data = JSON.parse(new TextDecoder().decode(bytes));
   if (!running || !parentElement.contains(running.root)) {
     running?.stop();
     running = start(data);

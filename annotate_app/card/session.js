@@ -8,6 +8,7 @@ const RECENT = 10;
 const RETRY_MS = 1000;
 const TIMEOUT_MS = 15000;
 const LOOK_FOR_WORK_MS = 5000;
+const REFUSAL_SHOWN_MS = 20000;
 
 /** Browsers can refuse storage. Votes then wait in memory only. */
 export function withStorage(use) {
@@ -140,7 +141,13 @@ export class Session {
     }
     const before = { hand: this.hand, done: this.done };
     Object.assign(this, { work, hand: work.hand, recent: work.recent, done: work.done });
-    this.refused.push(...work.refused);
+    if (work.refused.length) {
+      this.refused = work.refused;
+      setTimeout(() => {
+        if (this.refused === work.refused) this.refused = [];
+        this.onChange();
+      }, REFUSAL_SHOWN_MS);
+    }
     const answered = work.recent.map((entry) => entry.card);
     for (const card of [...work.hand, ...answered]) this.#cards.set(card.item, card);
     for (const event of this.#waiting(Infinity)) this.#show(event);

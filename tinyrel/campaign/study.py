@@ -200,8 +200,8 @@ def create_study(
             enumerate(orjson.dumps(instance.to_dict()) for instance in instances),
         )
         stored = []
-        in_order = [name for name in (schema.groups_by_name if schema else ()) if name in members]
-        for name in dict.fromkeys(groups or [*in_order, *members]):
+        order: list[str | None] = [*(schema.groups_by_name if schema else ()), *members]
+        for name in dict.fromkeys(groups or filter(members.__contains__, order)):
             own = [instances[number] for number in members[name]]
             sizes = [len(indexes) for indexes in members_by_label(own).values()]
             drawn = sample_episodes(
