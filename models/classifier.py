@@ -104,7 +104,7 @@ class Classifier:
         return encode_all(self.ridge, self.ridge.encoder.prepare(instances))["vectors"]
 
     def predict(self, queries: Iterable[Instance], threshold: float = 0) -> Iterator[Prediction]:
-        """One prediction a query, in order. It abstains where the best score is under `threshold`."""
+        """One for each query, in order, with no label where the best is under `threshold`."""
         remaining = iter(queries)
         while batch := list(islice(remaining, _QUERIES_AT_ONCE)):
             for query, vector in zip(batch, self.vectors(batch), strict=True):

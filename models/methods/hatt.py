@@ -24,6 +24,6 @@ class ProtoHATT(ProtoAtt):
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
         episodes, ways, shots, width = support.shape
         weights = self.feature_attention(support.mT.reshape(-1, 1, shots))
-        # Weights average 1. Left free, they fall to zero in the first steps, and accuracy to chance.
+        # Weights average 1. Left free, they soon fall to zero, and accuracy to chance.
         weights = width * weights.view(episodes, 1, ways, width).softmax(-1)
         return -(self.squared_differences(support, queries) * weights).sum(-1)
