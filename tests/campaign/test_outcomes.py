@@ -17,12 +17,16 @@ from tests.campaign.helpers import (
     vote_in_turn,
 )
 from tinyrel.campaign.adjudication import disputes, settle, unsettle
-from tinyrel.campaign.agreement import agreement
+from tinyrel.campaign.agreement import agreement, peers_and_allies
 from tinyrel.campaign.export import export_dataset, is_campaign
 from tinyrel.campaign.people import add_person, find_person
 from tinyrel.campaign.status import Confusion, campaign_status
 from tinyrel.campaign.votes import retract
 from tinyrel.errors import TinyrelError
+
+
+def measure(items, answers):
+    return agreement(answers, *peers_and_allies(items, answers))
 
 
 def exported(campaign, **options):
@@ -105,7 +109,7 @@ def test_kappa_is_the_textbook_formula():
     counts = np.stack([(table == value).sum(axis=1) for value in range(4)], axis=1)
     observed = (counts * (counts - 1)).sum(axis=1).mean() / (5 * 4)
     chance = ((counts.sum(axis=0) / table.size) ** 2).sum()
-    found = agreement(np.repeat(np.arange(60), 5), table.ravel())
+    found = measure(np.repeat(np.arange(60), 5), table.ravel())
     assert (found.items, found.kappa) == (60, pytest.approx((observed - chance) / (1 - chance)))
 
 
@@ -117,7 +121,7 @@ def test_alpha_with_missing_votes_equals_the_reference_library(seed):
     )
     cast = rng.random(table.shape) < 0.6
     expected = krippendorff.alpha(np.where(cast, table, np.nan), level_of_measurement="nominal")
-    assert agreement(np.nonzero(cast)[1], table[cast]).alpha == pytest.approx(expected)
+    assert measure(np.nonzero(cast)[1], table[cast]).alpha == pytest.approx(expected)
 
 
 def test_agreement_counts_only_items_that_could_not_stop_early(start):

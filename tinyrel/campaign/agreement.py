@@ -24,13 +24,12 @@ def peers_and_allies(items: Numbers, answers: Numbers) -> tuple[Numbers, Numbers
     return np.bincount(items)[items] - 1, sizes[camp] - 1
 
 
-def agreement(items: Numbers, answers: Numbers) -> Agreement:
-    """Fleiss' kappa and nominal Krippendorff's alpha of votes `(items[i], answers[i])`.
+def agreement(answers: Numbers, peers: Numbers, allies: Numbers) -> Agreement:
+    """Fleiss' kappa and nominal Krippendorff's alpha, from `peers_and_allies`.
 
     Items with one vote are left out. Where items have unequal numbers of votes, kappa weighs each
     item equally and alpha each vote.
     """
-    peers, allies = peers_and_allies(items, answers)
     answers, allies, peers = (column[peers > 0] for column in (answers, allies, peers))
     if not len(answers):
         return Agreement(0, None, None)
@@ -49,8 +48,8 @@ def agreement(items: Numbers, answers: Numbers) -> Agreement:
 
 def disagreeing_pairs(items: Numbers, labels: Numbers) -> list[tuple[int, int, int]]:
     """Two labels and how many pairs of votes split between them, most frequent first."""
-    order = np.lexsort((labels, items))
-    items, labels, size = items[order], labels[order], labels.max(initial=0) + 1
+    size = labels.max(initial=0) + 1
+    items, labels = np.divmod(np.sort(items * size + labels), size)
     found = [np.empty(0, dtype=np.int64)]
     for gap in range(1, np.bincount(items).max(initial=0)):
         split = (items[gap:] == items[:-gap]) & (labels[gap:] != labels[:-gap])

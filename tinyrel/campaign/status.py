@@ -1,11 +1,11 @@
 """Progress, agreement and each annotator's figures, recounted from the votes."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from tinyrel.campaign.agreement import (
@@ -115,21 +115,25 @@ def campaign_progress(campaign: Campaign) -> Progress:
 def campaign_status(campaign: Campaign) -> Status:
     with campaign.reading():
         progress, votes = campaign_progress(campaign), _load_votes(campaign)
-        annotators = _annotators(campaign, votes)
+        peers, allies = peers_and_allies(votes.item, votes.answer)
+        annotators = _annotators(campaign, votes, peers, allies)
         groups = list(progress.classes)
         size = 1 + (campaign.value("SELECT max(id) FROM items") or 0)
         group_of, is_sampled = np.zeros(size, dtype=int), np.zeros(size, dtype=bool)
         for group, sampled, numbers in campaign.rows(
-            "SELECT grp, sampled, json_group_array(id) FROM items "
-            "GROUP BY state, grp, label, sampled"
+            "SELECT grp, sampled, group_concat(id) FROM items GROUP BY state, grp, label, sampled"
         ):
-            numbers = _numbers(orjson.loads(numbers))
+            numbers = _parsed(numbers)
             group_of[numbers], is_sampled[numbers] = groups.index(group), sampled
 
     # Stopping early gives easy items fewer votes. If all have equally many, none was cut short.
-    per_item = np.bincount(votes.item)
-    unbiased = is_sampled[votes.item] | (len(np.unique(per_item[per_item > 0])) == 1)
-    in_group = {name: group_of[votes.item] == index for index, name in enumerate(groups)}
+    unbiased = is_sampled[votes.item] | (peers == peers[:1]).all()
+    group_of_vote = group_of[votes.item]
+    in_group = {name: group_of_vote == index for index, name in enumerate(groups)}
+
+    def agreement_among(chosen: NDArray[np.bool_]) -> Agreement:
+        return agreement(votes.answer[chosen], peers[chosen], allies[chosen])
+
     confusions = [
         Confusion(name, votes.labels[first], votes.labels[second], pairs)
         for name, chosen in in_group.items()
@@ -137,10 +141,9 @@ def campaign_status(campaign: Campaign) -> Status:
     ]
     return Status(
         **vars(progress),
-        agreement=agreement(votes.item[unbiased], votes.answer[unbiased]),
+        agreement=agreement_among(unbiased),
         agreement_by_group={
-            name: agreement(votes.item[unbiased & chosen], votes.answer[unbiased & chosen])
-            for name, chosen in in_group.items()
+            name: agreement_among(unbiased & chosen) for name, chosen in in_group.items()
         },
         annotators=annotators,
         confusions=sorted(confusions, key=lambda confusion: -confusion.pairs),
@@ -148,29 +151,41 @@ def campaign_status(campaign: Campaign) -> Status:
 
 
 def _load_votes(campaign: Campaign) -> _Votes:
-    # Whole columns as JSON cross from SQLite to Python several times faster than rows do.
-    [columns] = campaign.rows(
-        "SELECT json_group_array(item), json_group_array(person), "
-        "json_group_array(spans || '|' || label), "
-        "json_group_array(coalesce(CAST(seconds * 1000 AS INTEGER), -1)) "
-        f"FROM votes WHERE item NOT IN ({_GOLD})"
+    # Lists of numbers, read in the order of an index, cross from SQLite to NumPy many times
+    # faster than rows do.
+    rows = campaign.rows(
+        "SELECT person, label, spans, count(*), group_concat(item), "
+        "group_concat(coalesce(CAST(seconds * 1000 AS INTEGER), -1)) "
+        f"FROM votes WHERE +item NOT IN ({_GOLD}) GROUP BY person, label, spans"
     )
-    items, people, answers, milliseconds = map(orjson.loads, columns)
-    codes = {answer: code for code, answer in enumerate(dict.fromkeys(answers))}
     names = [label.name for group in campaign.schema.groups for label in group.labels]
-    labels = {name: code for code, name in enumerate(dict.fromkeys([*names, REJECT]))}
-    label_of = _numbers([labels[answer.partition("|")[2]] for answer in codes])
-    coded = _numbers(list(map(codes.__getitem__, answers)))
-    seconds = _numbers(milliseconds) / 1000
-    return _Votes(_numbers(items), _numbers(people), coded, label_of[coded], seconds, list(labels))
+    labels = _numbered([*names, REJECT])
+    answers = _numbered(row[1:3] for row in rows)
+
+    def repeated(values: Iterable[int]) -> Numbers:
+        return np.fromiter(values, np.int64).repeat([row[3] for row in rows])
+
+    return _Votes(
+        item=_parsed(",".join(row[4] for row in rows)),
+        person=repeated(row[0] for row in rows),
+        answer=repeated(answers[row[1:3]] for row in rows),
+        label=repeated(labels[row[1]] for row in rows),
+        seconds=_parsed(",".join(row[5] for row in rows)) / 1000,
+        labels=list(labels),
+    )
 
 
-def _numbers(values: list[Any]) -> Numbers:
-    return np.array(values, dtype=np.int64)
+def _numbered(values: Iterable[Any]) -> dict[Any, int]:
+    return {value: number for number, value in enumerate(dict.fromkeys(values))}
 
 
-def _annotators(campaign: Campaign, votes: _Votes) -> list[AnnotatorStatus]:
-    peers, allies = peers_and_allies(votes.item, votes.answer)
+def _parsed(numbers: str) -> Numbers:
+    return np.fromstring(numbers, dtype=np.int64, sep=",")
+
+
+def _annotators(
+    campaign: Campaign, votes: _Votes, peers: Numbers, allies: Numbers
+) -> list[AnnotatorStatus]:
     gold = {
         person: score
         for person, *score in campaign.rows(

@@ -69,6 +69,7 @@ class Campaign(Database):
         UNIQUE (item, person)
     );
     CREATE INDEX responses_by_person ON responses (person, at);
+    CREATE INDEX responses_by_answer ON responses (person, label, spans, item, seconds);
     CREATE INDEX skips ON responses (person, item) WHERE label IS NULL;
     CREATE INDEX notes ON responses (at) WHERE note != '';
     CREATE VIEW votes AS SELECT * FROM responses WHERE label IS NOT NULL;
