@@ -1,6 +1,5 @@
 """`tinyrel benchmark`: train for each fold, test each cell, and write the results."""
 
-import hashlib
 import platform
 import shutil
 import time
@@ -12,19 +11,21 @@ import torch
 
 from tinyrel import __version__
 from tinyrel.episodes import Episodes, Indexes
-from tinyrel.files import write_json_lines
+from tinyrel.files import refuse_overwrite, write_json_lines
 from tinyrel.instance import Instance
 from tinyrel.models.build import choose_device, method_class
 from tinyrel.models.evaluator import encode_all, predict
+from tinyrel.models.fingerprints import fingerprint
 from tinyrel.models.fitting import Forecast, fit_model
 from tinyrel.models.folds import Fold, make_fold
 from tinyrel.models.plan import Plan, make_plan, recipe_for, split_settings
 from tinyrel.models.recipe import Recipe
 from tinyrel.models.report import write_benchmark_report
 from tinyrel.models.results import Results, Training, episode_records, make_cell
+from tinyrel.models.tasks import Tasks, training_set
 from tinyrel.progress import notice
 from tinyrel.schema import Schema
-from tinyrel.sources import Source
+from tinyrel.sources import Source, source_path
 
 
 def run_benchmark(
@@ -40,12 +41,18 @@ def run_benchmark(
     plan = make_plan({"source": source, **settings})
     device = choose_device(plan.options.device)
     config = _config(plan, device)
-    digest = hashlib.blake2b(repr(config).encode(), digest_size=3).hexdigest()
-    folder = Path(out or f"runs/{plan.name}-{plan.recipe.method}-{digest}")
+    folder = Path(out or f"runs/{plan.name}-{plan.recipe.method}-{fingerprint(config)[:6]}")
+    inputs = [source_path(name) for name in plan.options.sources]
+    for name in ("results.json", "episodes.jsonl", "accuracies.jsonl"):
+        refuse_overwrite(folder / name, inputs)
     folder.mkdir(parents=True, exist_ok=True)
     checkpoints = folder / ".checkpoints"
 
-    forecast = Forecast(sum(len(_by_recipe(plan.recipe, cells)) for _, cells in plan.folds))
+    models = [(fold, r) for fold, cells in plan.folds for r in _by_recipe(plan.recipe, cells)]
+    if method_class(plan.recipe).fixed_ways:
+        for fold, recipe in models:  # Refused now, and not after the earlier folds have trained.
+            Tasks(training_set(fold.training, recipe), recipe, exact_ways=True)
+    forecast = Forecast(len(models))
     trainings, tested = [], []
     for fold, cells in plan.folds:
         for training, predictions in _run_fold(
@@ -59,7 +66,7 @@ def run_benchmark(
     write_json_lines(folder / "episodes.jsonl", (line for lines in records for line in lines))
     results = Results(
         config=config,
-        cells=[make_cell(fold.name, episodes, predicted) for fold, episodes, predicted in tested],
+        cells=[make_cell(fold.name, fold.test, cell, chosen) for fold, cell, chosen in tested],
         training=trainings,
         machine=_machine(device),
         seconds=round(time.perf_counter() - started, 1),
@@ -112,6 +119,8 @@ def _run_fold(
     checkpoints: Path | None = None,
     forecast: Forecast | None = None,
 ) -> Iterator[tuple[Training, list[tuple[Episodes, Indexes]]]]:
+    for reason, count in fold.left_out.items():
+        notice(f"{fold.name}: left out {count:,} training instances {reason}")
     for fitted, served in _by_recipe(recipe, cells).items():
         model, training = fit_model(fold.name, fold.training, fitted, device, checkpoints, forecast)
         training.left_out |= fold.left_out

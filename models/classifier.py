@@ -14,10 +14,13 @@ from tinyrel.instance import Instance
 from tinyrel.models.build import build_model, choose_device
 from tinyrel.models.calibration import calibrated_scale, solve_uneven
 from tinyrel.models.encoders.frozen import FrozenEncoder
+from tinyrel.models.encoders.tokens import is_chinese
 from tinyrel.models.evaluator import encode_all
+from tinyrel.models.methods.base import Method
 from tinyrel.models.methods.ridge import Ridge
-from tinyrel.models.model_folder import load_model
+from tinyrel.models.model_folder import load_model, sentence_key
 from tinyrel.models.plan import recipe_for, split_settings
+from tinyrel.models.recipe import STATIC_ENCODERS, Recipe
 from tinyrel.sources import Source
 
 MAX_SUPPORT = 10_000
@@ -82,7 +85,9 @@ class Classifier:
         if model and encoder:
             raise TinyrelError("a model has its own encoder: give one or the other")
         if model:
-            ridge, self.recipe = load_model(Path(model), choose_device(device))
+            ridge, self.recipe = _load_for(self.support, Path(model), choose_device(device))
+        elif encoder in STATIC_ENCODERS:
+            raise TinyrelError(f"{encoder} knows nothing until `tinyrel train` has trained it")
         else:
             settings = split_settings({"method": "ridge", "encoder": encoder})
             self.recipe = recipe_for(*settings, [Source("the support set", self.support)])
@@ -93,6 +98,7 @@ class Classifier:
         if isinstance(ridge.encoder, FrozenEncoder):
             # Queries are many and are seen once: caching them would only fill the disk.
             ridge.encoder.keep_features = False
+        self._groups = {instance.group for instance in self.support}
         self._heads: dict[str | None, LinearHead | None] = {}
 
     def vectors(self, instances: Sequence[Instance]) -> Tensor:
@@ -126,6 +132,8 @@ class Classifier:
         return [n for n, i in enumerate(self.support) if group is None or i.group in (group, None)]
 
     def _scores(self, group: str | None, vector: Tensor) -> dict[str, float]:
+        # Groups that the support set lacks all have the same examples: those without a group.
+        group = group if group is None or group in self._groups else ""
         if group not in self._heads:
             rows = self._rows(group)
             labels = [str(self.support[n].label) for n in rows]
@@ -138,3 +146,16 @@ class Classifier:
             return {}
         scores = zip(head.labels, head.probabilities(vector).tolist(), strict=True)
         return {label: round(score, 6) for label, score in sorted(scores, key=lambda s: -s[1])}
+
+
+def _load_for(support: list[Instance], folder: Path, device: torch.device) -> tuple[Method, Recipe]:
+    model, config = load_model(folder, device)
+    if is_chinese(support) != config.recipe.chinese:
+        trained = "Chinese" if config.recipe.chinese else "another language than Chinese"
+        raise TinyrelError(f"{folder} was trained on {trained}, unlike the support set")
+    known = set(config.sentences)
+    seen = sum(sentence_key(instance) in known for instance in support)
+    if isinstance(model.encoder, FrozenEncoder) and seen > len(support) / 10:
+        # Its classifiers know these examples by heart, which would make every score too high.
+        model.encoder.classifiers.zero_()
+    return model, config.recipe

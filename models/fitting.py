@@ -1,6 +1,5 @@
 """From a recipe and sources to a trained model."""
 
-import hashlib
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 import torch
 
 from tinyrel.models.build import build_model
+from tinyrel.models.fingerprints import fingerprint
 from tinyrel.models.methods.base import Method
 from tinyrel.models.recipe import Recipe
 from tinyrel.models.results import Training, loss_curve
@@ -59,15 +59,16 @@ def fit_model(
     for reason, count in training.left_out.items():
         notice(f"{name}: left out {count:,} training instances {reason}")
     if not tasks.original:
-        notice(f"{name}: training is skipped, for lack of two classes; --train can supply them")
+        notice(f"{name}: training is skipped: it needs two classes that are not tested")
     elif recipe.steps:
         prepared = model.encoder.prepare(training.instances)
         with torch.no_grad():
             inputs = model.encoder.fit({k: v.to(device) for k, v in prepared.items()}, training)
         del prepared
         # Named by all that shapes the run, so that a changed setting or row never resumes it.
-        identity = repr((recipe, training.instances)).encode()
-        checkpoint = checkpoints and checkpoints / hashlib.blake2b(identity).hexdigest()[:24]
+        data = training.instances, training.classes.tolist(), training.enrichment.tolist()
+        tensors = [*model.parameters(), *model.buffers(), *inputs.values()]
+        checkpoint = checkpoints and checkpoints / fingerprint((recipe, data), tensors)
         trainer = Trainer(model, inputs, recipe)
         forecast.follow(trainer.train(tasks, checkpoint), recipe.steps, f"Training for {name}")
         losses = trainer.losses

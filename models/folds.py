@@ -48,20 +48,26 @@ def make_fold(
 ) -> Fold:
     """Take the test's classes and instances out of every source and, if strict, its sentences."""
     group, labels = test[0].group, {instance.label for instance in test}
+    tested = set(map(id, test))
     mentions = {_mentions(instance) for instance in test}
     sentences = {instance.sentence for instance in test} if protocol == "strict" else set()
     left_out: Counter[str] = Counter()
-
-    def may_train_on(instance: Instance) -> bool:
-        # Two groups may each have a label of one name, such as NA. Those are different classes.
-        if instance.label in labels and (instance.group in (group, None) or group is None):
-            return False
-        leaks = instance.sentence in sentences or _mentions(instance) in mentions
-        left_out["sharing a sentence with the test"] += leaks
-        return not leaks
-
-    training = [replace(s, instances=list(filter(may_train_on, s.instances))) for s in sources]
-    return Fold(name, test, training, +left_out)
+    training = []
+    for source in sources:
+        # Two groups of one dataset may each have a label such as NA. Those are different classes.
+        same_groups = group is not None and any(i.group == group for i in source.instances)
+        kept = []
+        for instance in source.instances:
+            if id(instance) in tested:
+                continue
+            if instance.label in labels and (instance.group in (group, None) or not same_groups):
+                left_out["in a test class"] += 1
+            elif instance.sentence in sentences or _mentions(instance) in mentions:
+                left_out["sharing a sentence with the test"] += 1
+            else:
+                kept.append(instance)
+        training.append(replace(source, instances=kept))
+    return Fold(name, test, training, left_out)
 
 
 def _mentions(instance: Instance) -> tuple[str, frozenset[str]]:

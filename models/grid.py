@@ -1,6 +1,5 @@
 """A grid of benchmark runs, described in TOML."""
 
-import hashlib
 import itertools
 import re
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from tinyrel.errors import TinyrelError
+from tinyrel.models.fingerprints import fingerprint
 from tinyrel.schema import Settings, read_settings
 
 GRIDS = Path(__file__).parent / "grids"
@@ -35,13 +35,15 @@ class Run:
     choices: dict[str, str]
     """The value on each axis."""
     settings: dict[str, Any]
+    data: str = ""
+    """A fingerprint of the files that it reads."""
 
     @property
     def folder(self) -> str:
-        """Ends in a hash of the settings, so that a changed grid never reuses an old result."""
-        digest = hashlib.blake2b(repr(sorted(self.settings.items())).encode(), digest_size=4)
+        """Ends in a fingerprint, so that a changed setting or file never reuses an old result."""
+        digest = fingerprint((sorted(self.settings.items()), self.data))[:8]
         words = re.sub(r"[^\w.]+", "-", " ".join(self.choices.values()))
-        return f"{words}-seed{self.settings['seed']}-{digest.hexdigest()}"
+        return f"{words}-seed{self.settings['seed']}-{digest}"
 
 
 def load_grid(name: str | Path) -> Grid:
@@ -66,10 +68,12 @@ def expand(
     settings: Mapping[str, Any],
 ) -> list[Run]:
     """The runs of a grid. `only` narrows axes to some values; `settings` override the grid's."""
+    if "seed" in settings or "seed" in grid.settings:
+        raise TinyrelError("an experiment sets each run's seed itself: ask for more with --seeds")
     for axis, names in only.items():
         if axis not in grid.axes:
             raise TinyrelError(f"no axis {axis!r}; the grid has {', '.join(grid.axes)}")
-        if unknown := [name for name in names if name not in grid.axes[axis]]:
+        if unknown := [name for name in names or [""] if name not in grid.axes[axis]]:
             raise TinyrelError(f"no {axis} {unknown[0]!r}; there are {', '.join(grid.axes[axis])}")
 
     def filled(value: Any) -> Any:
@@ -87,6 +91,7 @@ def expand(
         merged = dict(grid.settings)
         for axis, name in choices.items():
             merged |= grid.axes[axis][name]
-        merged |= {**settings, "seed": seed}
+        merged |= settings
+        merged["seed"] = seed
         runs.append(Run(choices, {key: filled(value) for key, value in merged.items()}))
     return runs

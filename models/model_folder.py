@@ -10,14 +10,17 @@ from safetensors.torch import load_file
 
 from tinyrel.errors import input_error
 from tinyrel.files import atomic_folder, read_json, write_json
+from tinyrel.instance import Instance
 from tinyrel.models.build import build_model, choose_device
 from tinyrel.models.checkpoint import write_tensors
 from tinyrel.models.encoders.frozen import FrozenEncoder
+from tinyrel.models.fingerprints import fingerprint
 from tinyrel.models.fitting import fit_model
 from tinyrel.models.methods.base import Method
 from tinyrel.models.plan import recipe_for, split_settings
 from tinyrel.models.recipe import Recipe
 from tinyrel.models.results import Training
+from tinyrel.models.tasks import training_set
 from tinyrel.schema import Settings, validation_causes
 from tinyrel.sources import load_source
 
@@ -30,6 +33,12 @@ class ModelConfig(Settings):
     classes: int
     fingerprint: str | None
     """Of the pretrained encoder, whose weights stay where they are and must not change."""
+    sentences: list[str]
+    """Fingerprints of the sentences that it was trained on."""
+
+
+def sentence_key(instance: Instance) -> str:
+    return fingerprint(instance.sentence)[:12]
 
 
 def _fingerprint(model: Method) -> str | None:
@@ -43,7 +52,7 @@ def train_model(source: str | Path, out: str | Path, **settings: Any) -> Trainin
     `settings` are as for `run_benchmark`: `encoder`, `enrich`, `steps`, `seed`, `device` and so on.
     """
     options, chosen = split_settings(settings)
-    if Path(chosen.get("encoder", "")).parts and Path(chosen["encoder"]).is_dir():
+    if "encoder" in chosen and (Path(chosen["encoder"]) / "config.json").is_file():
         chosen["encoder"] = str(Path(chosen["encoder"]).resolve())
     with atomic_folder(Path(out)) as folder:
         sources = [load_source(name) for name in (source, *options.enrich)]
@@ -53,14 +62,17 @@ def train_model(source: str | Path, out: str | Path, **settings: Any) -> Trainin
             cause = f"training needs two classes of {recipe.episode_size} instances in one group"
             raise input_error(source, None, f"{cause}; with fewer, predict without --model")
         config = ModelConfig(
-            recipe=recipe, classes=training.classes, fingerprint=_fingerprint(model)
+            recipe=recipe,
+            classes=training.classes,
+            fingerprint=_fingerprint(model),
+            sentences=sorted(set(map(sentence_key, training_set(sources, recipe).instances))),
         )
         write_tensors(folder / "model.safetensors", model.state_dict())
         write_json(folder / "config.json", config.model_dump(mode="json"))
     return training
 
 
-def load_model(folder: Path, device: torch.device) -> tuple[Method, Recipe]:
+def load_model(folder: Path, device: torch.device) -> tuple[Method, ModelConfig]:
     path = folder / "config.json"
     stored = read_json(path) if path.is_file() else None
     if not isinstance(stored, dict) or not isinstance(stored.get("format_version"), int):
@@ -80,4 +92,4 @@ def load_model(folder: Path, device: torch.device) -> tuple[Method, Recipe]:
     except (SafetensorError, RuntimeError) as error:
         cause = f"the weights are damaged ({str(error).splitlines()[0]})"
         raise input_error(folder / "model.safetensors", None, cause) from None
-    return model, config.recipe
+    return model, config

@@ -13,6 +13,7 @@ from tinyrel.instance import Instance
 from tinyrel.models.encoders.tokens import is_chinese
 from tinyrel.models.folds import Fold, by_group, make_fold, split_by_class
 from tinyrel.models.recipe import Preset, Recipe, choose_recipe
+from tinyrel.progress import notice
 from tinyrel.schema import Settings, validation_causes
 from tinyrel.shrink import SHRUNKEN, shrink
 from tinyrel.sources import Source, load_source
@@ -37,6 +38,12 @@ class Options(Settings):
     shots: tuple[PositiveInt, ...] = ()
     episodes: int = Field(2000, ge=1, le=100_000)
     device: str | None = None
+
+    @property
+    def sources(self) -> list[str]:
+        """Every SOURCE that these settings read."""
+        main = None if self.train and self.test else self.source
+        return [name for name in (main, self.train, self.test, *self.enrich) if name]
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,7 @@ def make_plan(settings: dict[str, Any]) -> Plan:
     options, chosen = split_settings(settings)
     seed = choose_recipe(options.preset, chosen, chinese=True, events=False).seed
     tested = load_source(options.test or options.source, seed=seed)
+    tested.require_labels()
     groups = by_group(tested)
     fewrel = (options.test or options.source).partition(":")[0] == "fewrel"
     train = options.train or (options.test and options.source)
@@ -97,12 +105,15 @@ def make_plan(settings: dict[str, Any]) -> Plan:
     tests = {name: tests[name] for name in options.groups or tests}
     if not options.shots:
         room = min(map(_fewest_sentences, tests.values())) - QUERIES
-        all_shots = tuple(shots for shots in all_shots if shots <= room) or all_shots[:1]
+        fitting = tuple(shots for shots in all_shots if shots <= room)
+        if fitting and fitting != all_shots:
+            notice(f"Testing with at most {fitting[-1]} shots: some class is too small for more.")
+        all_shots = fitting or all_shots[:1]
 
     task = {"train_shots": max(*all_shots, 2)}
     if fewrel and options.preset == "paper":
         task = {"train_ways": 20, "train_shots": 10}
-    if size_name := _shrunken_set(options):
+    if size_name := _shrunken_set(options, train):
         shrunken = SHRUNKEN[size_name]
         original = replace(original, instances=shrink(original.instances, shrunken, seed))
         task = {"train_ways": shrunken.ways, "train_shots": shrunken.shots}
@@ -141,9 +152,9 @@ def _fewest_sentences(instances: list[Instance]) -> int:
     return min(map(len, sentences.values()))
 
 
-def _shrunken_set(options: Options) -> str | None:
+def _shrunken_set(options: Options, train: str | None) -> str | None:
     if options.train_size is None:
-        return next((name for name in SHRUNKEN if options.train == f"fewrel:{name}"), None)
+        return next((name for name in SHRUNKEN if train == f"fewrel:{name}"), None)
     if (name := f"train_{options.train_size:.2f}") not in SHRUNKEN:
         sizes = ", ".join(f"{size.percent:g}" for size in SHRUNKEN.values())
         raise TinyrelError(f"--train-size must be one of {sizes}")

@@ -26,6 +26,7 @@ def predict_file(
     `options` are the Classifier's. A table, by `out`'s suffix, gets the best score as `confidence`.
     """
     out, examples = Path(out), load_source(support)
+    examples.require_labels()
     refuse_overwrite(out, [source_path(queries), *examples.files])
     if options.get("model"):
         refuse_overwrite(out, Path(options["model"]).glob("*"))

@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
 from tinyrel.episodes import Episodes, Indexes
 from tinyrel.files import read_json, write_json, write_json_lines
 from tinyrel.instance import Instance
+from tinyrel.models.fingerprints import fingerprint
 
 _CURVE_POINTS = 60
 
@@ -24,6 +26,8 @@ class Cell(BaseModel):
     episodes: int
     accuracy: float
     ci95: float
+    draw: str
+    """Equal in two cells only if they tested the same episodes."""
     labels: list[str]
     confusion: list[list[int]]
     """Queries by true label, then by predicted label."""
@@ -81,7 +85,9 @@ def predicted_classes(episodes: Episodes, predicted: Indexes) -> Indexes:
     return np.take_along_axis(episodes.classes, predicted.reshape(len(episodes), -1), axis=1)
 
 
-def make_cell(group: str, episodes: Episodes, predicted: Indexes) -> Cell:
+def make_cell(
+    group: str, instances: Sequence[Instance], episodes: Episodes, predicted: Indexes
+) -> Cell:
     count, ways, shots = episodes.support.shape
     chosen = predicted_classes(episodes, predicted)
     true = episodes.classes.repeat(episodes.queries.shape[2], axis=1)
@@ -94,6 +100,10 @@ def make_cell(group: str, episodes: Episodes, predicted: Indexes) -> Cell:
         episodes=count,
         accuracy=round(by_episode.mean(), 6),
         ci95=round(half_width(by_episode), 6),
+        draw=fingerprint(
+            [instance.id for instance in instances],
+            map(torch.from_numpy, (episodes.support, episodes.queries)),
+        ),
         labels=list(episodes.labels),
         confusion=confusion.reshape(size, size).tolist(),
         by_episode=by_episode.round(6).tolist(),

@@ -87,20 +87,26 @@ def benchmark_tables(results: Results) -> list[Table]:
     return make_tables({results.config["system"]: ours} | rows)
 
 
-def conditions(results: Results) -> str:
-    """What a reader needs beside the figures."""
-    config = results.config
+def conditions(*runs: Results) -> str:
+    """What a reader needs beside the figures of one run, or of several."""
+
+    def values(key: str) -> str:
+        found = dict.fromkeys(run.config[key] for run in runs if run.config[key] is not None)
+        return " or ".join(f"{v:,}" if isinstance(v, int) else str(v) for v in found)
+
     words = (
-        f"Accuracy (%) on {config['test'] or config['source']}, {config['protocol']} protocol, "
-        f"{config['episodes']:,} episodes a cell, seed {config['seed']}. "
-        "Intervals (95%) cover the draw of episodes alone."
+        f"Tested on {values('test') or values('source')}: {values('protocol')} protocol, "
+        f"{values('episodes')} episodes a cell, seed {values('seed')}. "
+        f"Preset {values('preset')}, {values('steps')} training steps"
     )
-    if config["train"]:
-        words += f" Trained on {config['train']}."
-    if not any(training.steps for training in results.training):
-        words += " Nothing was trained."
-    if config["source"] == "sample" and not config["test"]:
+    words += f" on {values('train')}." if values("train") else "."
+    skipped = dict.fromkeys(t.group for run in runs for t in run.training if not t.steps)
+    if skipped:
+        words += f" Nothing was trained for {', '.join(skipped)}."
+    if "sample" in {(run.config["test"] or run.config["source"]).partition(":")[0] for run in runs}:
         words += " The sample is model-written and model-labelled, and is not medical advice."
-    if config["protocol"] == "strict" and len(benchmark_tables(results)[0].rows) > 1:
+    if values("protocol") == "strict" and len(benchmark_tables(runs[0])[0].rows) > 1:
         words += " The paper's figures use its own, easier sampling: compare with --protocol paper."
-    return words
+    seeds = len({run.config["seed"] for run in runs})
+    spread = "the draw of episodes alone" if seeds == 1 else "the spread between seeds"
+    return f"{words} Figures are accuracy (%), with 95% intervals that cover {spread}."

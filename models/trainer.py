@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tinyrel.episodes import Indexes
 from tinyrel.errors import TinyrelError
@@ -84,7 +85,10 @@ class Trainer:
                 generator.manual_seed(recipe.seed * 1_000_003 + first)
                 late = first >= recipe.steps * (0.5 if recipe.optimizer == "sgd" else 0.8)
                 self.optimizer.param_groups[0]["lr"] = recipe.learning_rate / (10 if late else 1)
-                losses += self.slow_step([tasks.draw(step) for step in steps]).tolist()
+                try:
+                    losses += self.slow_step([tasks.draw(step) for step in steps]).tolist()
+                except torch.linalg.LinAlgError:
+                    losses.append(np.nan)
                 if not np.isfinite(losses[-1]):
                     raise TinyrelError(f"training diverged at step {first}; lower --learning-rate")
                 if checkpoint and time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
@@ -102,11 +106,11 @@ def _repeatable(device: torch.device) -> Iterator[torch.Generator]:
         with torch.random.fork_rng(devices=[]):
             yield torch.default_generator
         return
-    # On CUDA, gradients of indexing are summed in no fixed order unless this is asked for.
+    # On CUDA, the gradients of indexing and of fused attention are summed in no fixed order.
     before = torch.get_deterministic_debug_mode()
     torch.set_deterministic_debug_mode("warn")
     try:
-        with torch.random.fork_rng(devices=[device]):
+        with torch.random.fork_rng(devices=[device]), sdpa_kernel(SDPBackend.MATH):
             yield torch.cuda.default_generators[device.index]
     finally:
         torch.set_deterministic_debug_mode(before)

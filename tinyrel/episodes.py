@@ -70,9 +70,10 @@ def sample_episodes(
         )
     for label, members in by_label.items():
         if len(members) < shots + queries:
+            fix = "ask for fewer shots" if len(members) > queries else "remove the class"
             raise TinyrelError(
                 f"class {label} has {len(members)} instances, but {shots} shots and {queries} "
-                f"queries need {shots + queries}; ask for fewer shots or add instances"
+                f"queries need {shots + queries}; add instances, or {fix}"
             )
     sentences = np.arange(len(instances))
     if protocol == "strict":

@@ -41,6 +41,13 @@ class Source:
     files: tuple[Path, ...] = ()
     """What was read, which an output must not overwrite."""
 
+    def require_labels(self) -> None:
+        """Refuse, by its place in the file, the first instance that has no label."""
+        for instance in self.instances:
+            if instance.label is None:
+                path = self.files[0] if self.files else self.name
+                raise input_error(path, self.places.get(instance.id), "this instance has no label")
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:

@@ -12,6 +12,7 @@ from tinyrel.models.encoders.base import Inputs, pad, token_mask
 from tinyrel.models.encoders.feature_cache import open_feature_cache
 from tinyrel.models.encoders.hub import keep_layers, load_pretrained
 from tinyrel.models.encoders.marking import EVENT_REGIONS, RELATION_REGIONS, Marker, Regions
+from tinyrel.models.fingerprints import fingerprint
 from tinyrel.models.recipe import Recipe
 from tinyrel.progress import progress_bar
 
@@ -32,19 +33,16 @@ class PretrainedViews:
         names = [f"{region} at {depth}" for depth in self.depths for region in self.regions]
         self.widths = dict.fromkeys(names, self.model.config.hidden_size)
         # From the weights and not the name: a folder's model may be replaced by another.
-        digest = hashlib.blake2b(repr(names).encode(), digest_size=12)
-        for weights in self.model.parameters():
-            digest.update(
-                weights.detach().flatten()[:: weights.numel() // 997 + 1].numpy().tobytes()
-            )
-        self.fingerprint = digest.hexdigest()
+        self.fingerprint = fingerprint(names, self.model.parameters())
 
     def views(self, instances: Sequence[Instance], device: torch.device, *, keep: bool) -> Inputs:
         """Half-precision views, from the cache where it has them. `keep` stores the new ones."""
         marked = [self.marker.mark(instance) for instance in instances]
         keys = [hashlib.blake2b(repr(each).encode(), digest_size=16).digest() for each in marked]
         features = torch.empty(len(instances), sum(self.widths.values()), dtype=torch.half)
-        with open_feature_cache(self.fingerprint if keep else None) as stored:
+        # A GPU computes in half precision, so its features are kept apart.
+        name = self.fingerprint + "-cuda" * (device.type == "cuda")
+        with open_feature_cache(name if keep else None) as stored:
             missing: dict[bytes, list[int]] = {}
             for row, key in enumerate(keys):
                 if (found := stored.get(key)) is None:

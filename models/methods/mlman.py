@@ -16,7 +16,7 @@ from tinyrel.models.methods.base import Method, class_positions, lookup
 from tinyrel.progress import tracked
 
 HIDDEN = 100
-_SENTENCES_AT_ONCE = 40
+_SENTENCES_AT_ONCE = {"cpu": 40, "cuda": 2048}
 
 Tensors = tuple[Tensor, ...]
 
@@ -67,19 +67,19 @@ class MLMAN(Method):
 
     def score_sets(self, encoded: Inputs, queries: Tensor, sets: Tensor) -> Tensors:
         """Each query [C] against its support set [C, K]: logits [C], and each set's spread [C]."""
-        lengths = encoded["lengths"]
+        lengths, at_once = encoded["lengths"], _SENTENCES_AT_ONCE.get(sets.device.type, 256)
         size, longest = len(lengths), int(lengths[queries].max())
         # Sorted by length, so that the sentences read together need little padding.
         keys = (lengths[sets] * size + sets) * size + queries[:, None]
         pairs, members = keys.unique(return_inverse=True)
         parts = [
             self.read_pairs(encoded, some // size % size, some % size, longest)
-            for some in pairs.split(_SENTENCES_AT_ONCE)
+            for some in pairs.split(at_once)
         ]
         instances, attended, totals = map(torch.cat, zip(*parts, strict=True))
 
         logits, spreads, places = [], [], torch.arange(longest, device=sets.device)
-        chunks = (rows.split(_SENTENCES_AT_ONCE) for rows in (queries, members))
+        chunks = (rows.split(at_once) for rows in (queries, members))
         for askers, own in zip(*chunks, strict=True):
             tokens, real = _sentences(encoded, askers, longest)
             mixed = nn.functional.embedding_bag(

@@ -9,6 +9,8 @@ from tinyrel.models.encoders.base import Encoder, Inputs
 from tinyrel.models.methods.base import Method, class_positions, lookup
 
 _GATHERED_FLOATS = 2**22
+# As a share of the vectors' squared length. Identical examples would leave no penalty at all.
+_LEAST_SPREAD = 1e-2
 
 
 class Ridge(Method):
@@ -38,7 +40,8 @@ class Ridge(Method):
         means = shares @ kernel
         centred = kernel - means - means.mT + means @ shares.T
         # The penalty follows the support's spread, so that no encoder's scale matters.
-        spread = centred.diagonal(dim1=1, dim2=2) @ shares.T + 1e-6
+        spread = centred.diagonal(dim1=1, dim2=2) @ shares.T
+        spread = spread.maximum(_LEAST_SPREAD * kernel.diagonal(dim1=1, dim2=2) @ shares.T + 1e-6)
         penalty = self.log_penalty.exp() * spread / (shares * len(classes))
         prior = 1 / targets.shape[1]
         factor = torch.linalg.cholesky(centred + penalty.diag_embed())

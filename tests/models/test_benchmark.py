@@ -96,6 +96,19 @@ def test_test_sentences_change_nothing_that_is_trained(toy, save, tmp_path, tiny
     assert losses(toy()) == losses(others) != losses(toy(seed=1))
 
 
+@pytest.mark.parametrize("group", [None, "other"])
+def test_a_training_file_with_the_test_classes_is_not_trained_on(toy, save, group):
+    train = save([replace(instance, group=group) for instance in toy(seed=1)], "train.jsonl")
+    fold, _ = make_plan({"test": save(toy()), "train": train, "episodes": 1}).folds[0]
+    assert {instance.label for instance in fold.training[0].instances} == {"L1", "L3", "L5", "L7"}
+    assert fold.left_out == {"in a test class": 56}
+
+
+def test_a_row_without_a_label_is_named_by_its_line(toy, save):
+    with pytest.raises(TinyrelError, match=r"data\.jsonl, line 113: this instance has no label"):
+        make_plan({"source": save([*toy(), replace(toy(seed=1)[0], label=None)])})
+
+
 def test_a_flat_source_is_split_by_class_and_by_seed(toy, save):
     path = save(toy(classes=12, groups=0))
 
@@ -165,6 +178,7 @@ def test_labels_stay_text_in_the_report(toy, save, tmp_path):
         ({"method": "mlman", "encoder": "ngrams"}, "mlman matches token states"),
         ({"method": "hatt", "loloss": 1}, "LoLoss needs a method that takes any K"),
         ({"protocol": "loose"}, "protocol: Input should be 'strict' or 'paper'"),
+        ({"encoder": "ngrams", "learning_rate": 50, "steps": 30}, "training diverged"),
         ({"device": "abacus"}, "cannot use the device"),
         ({"encoder": "./no/such/model"}, "cannot load the encoder"),
     ],

@@ -55,6 +55,20 @@ def test_examples_that_teach_nothing_give_modest_scores(toy):
     assert confidence(instances) > 0.95
 
 
+def test_examples_that_a_model_was_trained_on_do_not_inflate_its_scores(toy, save, tmp_path):
+    rng = random.Random(0)
+    noise = [replace(i, label=rng.choice("abcd")) for i in toy(size=20, groups=0)]
+    train_model(save(noise), tmp_path / "model", encoder="ngrams", steps=5)
+    predictions = Classifier(noise, model=tmp_path / "model").predict(toy(groups=0, seed=1))
+    assert sum(max(p.scores.values()) for p in predictions) / 112 < 0.45
+
+
+def test_identical_examples_give_even_scores(toy):
+    support = [replace(toy()[0], label=label) for label in "ab" * 10]
+    [prediction] = Classifier(support, encoder="ngrams").predict(support[:1])
+    assert prediction.scores == pytest.approx({"a": 0.5, "b": 0.5}, abs=0.05)
+
+
 def test_queries_stream_and_a_group_without_examples_gets_no_label(toy):
     classifier = Classifier([i for i in toy() if i.group == "G0"], encoder="ngrams")
     queries = toy(seed=1)

@@ -63,13 +63,30 @@ def test_finished_runs_are_kept_and_changed_settings_run_anew(run, tmp_path):
     assert len(list((tmp_path / "out").glob("*/results.json"))) == 6
 
 
+def test_changed_data_is_run_anew(run, toy, save):
+    before = run(only={"loss": ["plain"]})[0].tables
+    save(toy(classes=12, groups=0, seed=1))
+    assert run(only={"loss": ["plain"]})[0].tables != before
+
+
+def test_systems_tested_on_other_episodes_are_not_paired(run, tmp_path):
+    (tmp_path / "grid.toml").write_text(GRID.replace("loloss = 1", "episodes = 31"))
+    accuracy, gains, _ = run()
+    assert (len(accuracy.tables[0].rows), gains.tables) == (2, [])
+
+
 def test_two_workers_give_the_same_figures(run):
     assert run("two", workers=2)[0].tables == run("one")[0].tables
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"inputs": {}}, "needs --input data=SOURCE"), ({"only": {"loss": ["x"]}}, "no loss 'x'")],
+    [
+        ({"inputs": {"data": "none.jsonl"}}, "no such file"),
+        ({"seed": 1}, "--seeds"),
+        ({"inputs": {}}, "needs --input data=SOURCE"),
+        ({"only": {"loss": ["x"]}}, "no loss 'x'"),
+    ],
 )
 def test_a_bad_request_is_refused_before_any_run(run, options, cause):
     with pytest.raises(TinyrelError, match=cause):

@@ -101,5 +101,5 @@ def test_each_method_learns_a_small_real_task(method, mirror, tiny_bert):
     model, training = fit_model("three", [Source("three", train)], recipe, CPU)
     episodes = sample_episodes(test, shots=2, count=30)
     predicted = predict(model, encode_all(model, model.encoder.prepare(test)), episodes)
-    assert make_cell("three", episodes, predicted).accuracy > 0.6  # Chance is a third.
+    assert make_cell("three", test, episodes, predicted).accuracy > 0.6  # Chance is a third.
     assert np.mean(training.loss[-10:]) < np.mean(training.loss[:10]) / 2

@@ -26,12 +26,14 @@ def experiment(
     set: Annotated[
         Pairs, Option(metavar="KEY=VALUE", help="A benchmark setting for every run: steps=500.")
     ] = None,
+    preset: Annotated[str | None, Option(help="fast, or paper for the full settings.")] = None,
     seeds: Annotated[int, Option(min=1, help="Repeat each run with this many seeds.")] = 1,
     workers: Annotated[int, Option(min=1, help="Runs at a time, on the cores or one GPU.")] = 1,
 ) -> None:
     """Run a grid of benchmarks, resuming where it stopped, and compare them."""
     from tinyrel.models.experiment import run_experiment
 
+    settings = {key: _setting(key, text) for key, text in _pairs("--set", set).items()}
     sections = run_experiment(
         grid,
         out,
@@ -39,7 +41,7 @@ def experiment(
         inputs=_pairs("--input", input),
         seeds=range(seeds),
         workers=workers,
-        **{key: _setting(key, text) for key, text in _pairs("--set", set).items()},
+        **settings | ({"preset": preset} if preset else {}),
     )
     for section in sections:
         if section.tables:
