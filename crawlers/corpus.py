@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.files import MEGABYTE, open_utf8, read_json_lines
+from tinyrel.progress import notice
 from tinyrel.tables import read_table
 
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
@@ -18,6 +19,8 @@ _PAGES = (".html", ".htm", ".shtml", ".xhtml")
 _IN_A_FOLDER = (*_JSON_LINES, ".txt", ".md")
 _CHUNK_CHARACTERS = 250_000
 _MAY_WRAP = re.compile(r"[A-Za-z,;]\n")
+_SENTENCE_END = re.compile(r"[。！？]|\w \w+[.!?](?!\S)")
+_NOT_THE_TEXT = ("id", "url", "title")
 
 
 class Document(NamedTuple):
@@ -58,6 +61,7 @@ class Corpus:
     def __init__(self, paths: Iterable[Path | str], text_fields: Sequence[str] = ()) -> None:
         self._files = list_files(paths, _IN_A_FOLDER)
         self._fields = list(text_fields) or ["text"]
+        self._fields_are_chosen = bool(text_fields)
         self._unseen_fields = set(text_fields)
         self.dropped: Counter[str] = Counter()
 
@@ -94,21 +98,29 @@ class Corpus:
         else:
             yield from (Document(name, passage) for passage in _passages(path))
             return
+        fields: list[str] = []
+        finds_fields = None
         for line, record in records:
+            if finds_fields is None:
+                finds_fields = not self._fields_are_chosen and "text" not in record
+            if finds_fields:
+                fields += [field for field in _prose_fields(record) if field not in fields]
             given, url = record.get("id"), record.get("url")
             yield Document(
                 f"{name}:{line}" if given in (None, "") else str(given),
-                self._text(record, path, line),
+                self._text(record, fields or self._fields, path, line),
                 url if isinstance(url, str) else None,
             )
+        if fields:
+            notice(f"{path} has no field 'text'; read {', '.join(fields)}. See --text-field.")
 
-    def _text(self, record: dict[str, Any], path: Path, line: int) -> str:
-        fields = [field for field in self._fields if field in record]
+    def _text(self, record: dict[str, Any], wanted: list[str], path: Path, line: int) -> str:
+        fields = [field for field in wanted if field in record]
         if not fields:
             raise input_error(
                 path,
                 line,
-                f"there is no field {' or '.join(map(repr, self._fields))}; "
+                f"there is no field {' or '.join(map(repr, wanted))}; "
                 f"choose among {', '.join(record)} with --text-field",
             )
         self._unseen_fields.difference_update(fields)
@@ -120,6 +132,17 @@ class Corpus:
                     raise input_error(path, line, f"the field {field!r} does not hold text")
                 paragraphs.append(paragraph or "")
         return "\n\n".join(paragraphs)
+
+
+def _prose_fields(record: dict[str, Any]) -> Iterator[str]:
+    """The fields that hold a sentence, and so are no name, date or list of tags."""
+    for field, value in record.items():
+        paragraphs = value if isinstance(value, list) else [value]
+        if field not in _NOT_THE_TEXT and any(
+            isinstance(paragraph, str) and _SENTENCE_END.search(paragraph)
+            for paragraph in paragraphs
+        ):
+            yield field
 
 
 def _suffix(path: Path) -> str:

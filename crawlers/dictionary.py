@@ -73,8 +73,9 @@ def load_dictionary(
                 types[name].add(spellings[kind])
                 usable += 1
         if not usable:
-            kinds = wanted or " or ".join(schema.types)
-            raise input_error(file.path, None, f"this holds no name of the type {kinds}")
+            cause = f"this holds no name of the type {wanted or ' or '.join(schema.types)}"
+            advice = "" if wanted else "; for types of your own, give a schema (--schema)"
+            raise input_error(file.path, None, cause + advice)
     if not types:
         raise TinyrelError("give at least one dictionary")
     names = tuple(sorted(types))

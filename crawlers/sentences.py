@@ -23,8 +23,9 @@ _QUOTATION = r"""“[^“”\n]{0,80}” | 「[^「」\n]{0,80}」 | (?<![^\s：
 _ASIDE = r"（[^（）\n]{0,80}） | \([^()\n]{0,80}\) | 《[^《》\n]{0,80}》"
 _ABBREVIATIONS = "Dr Mr Mrs Ms Prof St Fig No vs al approx cf e.g i.e".split()  # noqa: SIM905
 _NO_ABBREVIATION = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
+_CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))  # Latin, Greek and Cyrillic
 _FULL_STOP = rf"""
-    \. (?: (?=[{_CLOSERS}]*[ ]+["“(]?[A-Z\d]) {_NO_ABBREVIATION}
+    \. (?: (?=[{_CLOSERS}]*[ ]+["“‘'(]?[{_CAPITALS}\d]) {_NO_ABBREVIATION}
            (?<!\b[A-Z]\.[A-Z]\.) (?<!\.[ ][A-Z]\.) (?<![:;][ ]\d\.)
          | (?<=[\u4e00-\u9fff]\.) (?=[ ]) )
 """
@@ -36,6 +37,7 @@ _SENTENCE = re.compile(
         | (?:{_ASIDE}) (?<!。.)
         | (?:{_QUOTATION}) (?: (?<![{_STOPS}.].) | (?=[，、；,的等]|[ ][a-z]) )
         | (?!{_QUOTATION}|{_FULL_STOP}) [.“「"（(《]
+        | (?<=[A-Za-z]) [!?] (?=,?[ ][a-z]|['’]s\b)  # as in "Yahoo! was founded"
       )*
       (?: {_QUOTATION} | [{_STOPS}.]+[{_CLOSERS}]* )?
     )

@@ -57,6 +57,30 @@ def test_the_command_writes_instances_with_their_source(tinyrel, tmp_path):
     assert not done.stderr
 
 
+@pytest.mark.parametrize(
+    "dictionaries", [["--dict", "disease.txt", "food.txt"], ["--dict=disease.txt", "food.txt"]]
+)
+def test_every_file_after_dict_is_a_dictionary(tinyrel, tmp_path, dictionaries):
+    texts = {"a": "贫血宜吃菠菜。", "b": "贫血宜吃猪肝。", "disease": "贫血", "food": "菠菜\n猪肝"}
+    for name, text in texts.items():
+        (tmp_path / f"{name}.txt").write_text(text, "utf-8")
+    tinyrel("align", "a.txt", *dictionaries, "--out", "c.jsonl", "b.txt")
+    assert {c.tail.text for c in read(tmp_path / "c.jsonl")} == {"菠菜", "猪肝"}
+
+
+def test_a_file_with_no_text_field_gives_its_prose(tmp_path, names, capsys):
+    records = [
+        {"name": "胃炎和牛奶", "title": "头晕吃苹果？", "desc": "贫血宜吃菠菜。", "views": 3},
+        {"name": "胃炎", "desc": "高血压宜吃芹菜", "tips": ["Oranges prevent scurvy."]},
+    ]
+    write_json_lines(path := tmp_path / "corpus.jsonl", records)
+    align([path], [names], out := tmp_path / "out.jsonl")
+    assert {c.tail.text for c in read(out)} == {"菠菜", "芹菜", "Oranges"}
+    assert "read desc, tips" in capsys.readouterr().err
+    align([path], [names], out, text_fields=["name"])
+    assert {c.tail.text for c in read(out)} == {"牛奶"}
+
+
 def test_width_and_case_are_ignored_but_kept(run):
     assert pairs(run("苹果含维生素ｃ。")) == [("苹果", "维生素ｃ", "F-U")]
 
@@ -169,6 +193,9 @@ def test_another_schema(tinyrel, tmp_path):
     )
     (tmp_path / "n.csv").write_text("Köln,city\nAda Lovelace,person\n", "utf-8")
     (tmp_path / "t.txt").write_text("KÖLN never saw Ada\nlovelace.", "utf-8")
+    (tmp_path / "headed.csv").write_text("name,type\nKöln,city\n", "utf-8")
+    with pytest.raises(TinyrelError, match="--schema"):
+        align([tmp_path / "t.txt"], [tmp_path / "headed.csv"], tmp_path / "c.jsonl")
     tinyrel("align", "t.txt", "--dict", "n.csv", "--schema", "s.toml", "--out", "c.jsonl")
     assert pairs(read(tmp_path / "c.jsonl")) == [("Ada lovelace", "KÖLN", "P-C")]
 

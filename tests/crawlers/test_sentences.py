@@ -19,6 +19,8 @@ from tinyrel.crawlers.sentences import MAX_SENTENCE_LENGTH, split_sentences
         "Dr. Lee gave 2.5 mg, e.g. Iron, to U.S. Army staff.| It helped.",
         "Oranges hold vitamin C.| E. coli does not.",
         'She said "Eat peas. They help."| He did.',
+        "She left in May.| Émile stayed.| ‘Why’ is not known.",
+        "He joined Yahoo! in 1999, as Yahoo!'s cook.| What luck!| It paid.",
         '"Is it safe?" he asked.| Yes!',
     ],
 )

@@ -1,7 +1,8 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 app = typer.Typer()
 
@@ -13,8 +14,8 @@ Dictionaries = Annotated[
     list[str],
     typer.Option(
         "--dict",
-        metavar="[TYPE=]FILE",
-        help="A list of names of one type, or a table of names and types. Repeat for more.",
+        metavar="[TYPE=]FILE...",
+        help="A list of names of one type, or a table of names and types. Takes several.",
     ),
 ]
 SchemaFile = Annotated[
@@ -22,12 +23,30 @@ SchemaFile = Annotated[
 ]
 TextFields = Annotated[
     list[str] | None,
-    typer.Option(help="The fields that hold a document's text, as in desc,cause. [default: text]"),
+    typer.Option(
+        help="The fields that hold a document's text, "
+        "as in desc,cause. [default: text, or else those that hold sentences]"
+    ),
 ]
 Workers = Annotated[int, typer.Option(min=1, help="Processes to use. The output is the same.")]
 
 
-@app.command()
+class TakesSeveralDictionaries(TyperCommand):
+    """Reads `--dict A B` as `--dict A --dict B`. The parser alone would take B for a corpus."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled_out: list[str] = []
+        option = ""
+        for argument in args:
+            if argument.startswith("-"):
+                option = argument.partition("=")[0]
+            elif option == "--dict" and spelled_out[-1] != "--dict":
+                spelled_out.append("--dict")
+            spelled_out.append(argument)
+        return super().parse_args(ctx, spelled_out)
+
+
+@app.command(cls=TakesSeveralDictionaries)
 def align(
     corpora: Corpora,
     dictionaries: Dictionaries,
@@ -47,7 +66,8 @@ def align(
 
     refuse_overwrite(out, [schema])
     report = align(
-        *sort_arguments(corpora, dictionaries),
+        corpora,
+        dictionaries,
         out,
         schema=load_schema(schema),
         text_fields=split_fields(text_field),
@@ -56,12 +76,6 @@ def align(
         workers=workers,
     )
     typer.echo(f"{report.summary()}\nWrote {out}")
-
-
-def sort_arguments(corpora: list[Path], dictionaries: list[str]) -> tuple[list[Path], list[str]]:
-    """In `--dict a=A b=B`, the parser takes b=B for a corpus."""
-    typed = [path for path in corpora if "=" in str(path) and not path.exists()]
-    return [path for path in corpora if path not in typed], [*dictionaries, *map(str, typed)]
 
 
 def split_fields(fields: list[str] | None) -> list[str]:

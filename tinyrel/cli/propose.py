@@ -7,15 +7,15 @@ from tinyrel.cli.align import (
     Corpora,
     Dictionaries,
     SchemaFile,
+    TakesSeveralDictionaries,
     TextFields,
-    sort_arguments,
     split_fields,
 )
 
 app = typer.Typer()
 
 
-@app.command()
+@app.command(cls=TakesSeveralDictionaries)
 def propose(
     corpora: Corpora,
     dictionaries: Dictionaries,
@@ -29,7 +29,8 @@ def propose(
     from tinyrel.schema import load_schema
 
     proposals = propose(
-        *sort_arguments(corpora, dictionaries),
+        corpora,
+        dictionaries,
         out,
         schema=load_schema(schema),
         text_fields=split_fields(text_field),
