@@ -37,6 +37,15 @@ def test_votes_past_a_decision_import_and_a_second_import_changes_nothing(start,
     assert (campaign_status(campaign).accepted, campaign_status(campaign).votes) == (1, 5)
 
 
+def test_the_card_does_not_call_imported_votes_blind(start, table):
+    campaign = start()
+    assert "Votes were blind" in export_dataset(campaign.folder).facts["Annotators"]
+    import_votes(campaign, table(f"a,c0,{POS}"))
+    stated = " ".join(export_dataset(campaign.folder).facts.values())
+    assert "imported" in stated
+    assert "Votes were blind" not in stated
+
+
 def test_labels_and_names_as_people_type_them(start, table):
     campaign = start([replace(candidate(0), id="001")])
     import_votes(

@@ -7,6 +7,7 @@ from tinyrel.campaign.agreement import Agreement
 from tinyrel.campaign.consensus import REJECT, Answer, answered
 from tinyrel.campaign.status import Status, campaign_status
 from tinyrel.campaign.store import Campaign
+from tinyrel.campaign.votes import IMPORTED
 from tinyrel.instance import Instance
 from tinyrel.schema import Quorum, Schema
 
@@ -38,7 +39,8 @@ def export_dataset(path: Path | str, include_adjudicated: bool = False) -> Campa
                 instance = replace(instance, extra={**instance.extra, "adjudicated": True})
                 settled += 1
             instances.append(instance)
-        facts = _facts(campaign_status(campaign), campaign.schema.quorum, settled)
+        imported = campaign.rows("SELECT 1 FROM history WHERE action = ? LIMIT 1", IMPORTED)
+        facts = _facts(campaign_status(campaign), campaign.schema.quorum, settled, bool(imported))
         return CampaignDataset(instances, campaign.schema, facts)
 
 
@@ -51,7 +53,7 @@ def describe_agreement(figures: Agreement) -> str:
     )
 
 
-def _facts(status: Status, quorum: Quorum, settled: int) -> dict[str, str]:
+def _facts(status: Status, quorum: Quorum, settled: int, imported: bool) -> dict[str, str]:
     voters = [annotator for annotator in status.annotators if annotator.votes]
     simulated = [annotator for annotator in voters if annotator.simulated]
     who = f"Annotators: {len(voters)}. Votes: {status.votes:,}."
@@ -60,9 +62,14 @@ def _facts(status: Status, quorum: Quorum, settled: int) -> dict[str, str]:
             f" {len(simulated)} of the annotators are simulated by a program, not people, and cast "
             f"{sum(annotator.votes for annotator in simulated):,} of the votes."
         )
+    who += (
+        " Some or all were cast elsewhere and imported, so tinyrel cannot say that they were blind."
+        if imported
+        else " Votes were blind."
+    )
     rule = (
-        f"An instance was accepted when {quorum.agree} of at most {quorum.annotators} annotators, "
-        "voting blind, agreed on its label, mentions and direction. "
+        f"An instance was accepted when {quorum.agree} of at most {quorum.annotators} annotators "
+        "agreed on its label, mentions and direction. "
         f"Accepted: {status.accepted:,}. Rejected: {status.rejected:,}. "
         f"Unresolved: {status.unresolved:,}. Still open: {status.open:,}."
     )

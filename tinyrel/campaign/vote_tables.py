@@ -20,7 +20,7 @@ from tinyrel.campaign.consensus import (
 )
 from tinyrel.campaign.people import Person, add_person, everyone, find_person, folded
 from tinyrel.campaign.store import Campaign, Item
-from tinyrel.campaign.votes import record, recount
+from tinyrel.campaign.votes import IMPORTED, record, recount
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.instance import Instance
 from tinyrel.schema import Group
@@ -90,7 +90,7 @@ def import_votes(
                     raise TinyrelError(f"the file gives {person.name} two votes on {vote.id}")
                 effect = _effect(campaign, person, item, answer, replace)
                 if effect != "unchanged":
-                    record(campaign, person, item.number, answer, vote.note, None, "import vote")
+                    record(campaign, person, item.number, answer, vote.note, None, IMPORTED)
                     changed.add(item.number)
                 counts[effect] += 1
             except TinyrelError as error:

@@ -10,6 +10,9 @@ from tinyrel.errors import TinyrelError
 
 MAX_NOTE_LENGTH = 1000
 
+IMPORTED = "import vote"
+"""The history's word for a vote that was made elsewhere."""
+
 
 def cast_vote(
     campaign: Campaign,
