@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Iterator
 
+from tinyrel.formats.mentions import CAPITALS
+
 MAX_SENTENCE_LENGTH = 500
 
 _LEFTOVER_ENTITY = re.compile(r"&(?:#?\w+;|nbsp|quot|amp(?![a-z])|[lg]t(?![a-z]))", re.ASCII)
@@ -23,9 +25,8 @@ _QUOTATION = r"""“[^“”\n]{0,80}” | 「[^「」\n]{0,80}」 | (?<![^\s：
 _ASIDE = r"（[^（）\n]{0,80}） | \([^()\n]{0,80}\) | 《[^《》\n]{0,80}》"
 _ABBREVIATIONS = "Dr Mr Mrs Ms Prof St Fig No vs al approx cf e.g i.e".split()  # noqa: SIM905
 _NO_ABBREVIATION = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
-_CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))  # Latin, Greek and Cyrillic
 _FULL_STOP = rf"""
-    \. (?: (?=[{_CLOSERS}]*[ ]+["“‘'(]?[{_CAPITALS}\d]) {_NO_ABBREVIATION}
+    \. (?: (?=[{_CLOSERS}]*[ ]+["“‘'(]?[{CAPITALS}\d]) {_NO_ABBREVIATION}
            (?<!\b[A-Z]\.[A-Z]\.) (?<!\.[ ][A-Z]\.) (?<![:;][ ]\d\.)
          | (?<=[\u4e00-\u9fff]\.) (?=[ ]) )
 """

@@ -85,6 +85,8 @@ GOOD_LINE = "A\t甲\t乙\t[甲]和[乙]"
         ([{"P1": [{"tokens": ["a"], "h": ["a", "", [[0]]]}]}], "item 1 of P1: .*'t' is missing"),
         ([{"P1": [{"tokens": ["a"], "h": ["a", "", [[4]]]}]}], "no part of a sentence of 1"),
         ([{"P1": [{"tokens": ["a"], "h": ["a"]}]}], "wrong shape"),
+        ([{"token": ["a"], "trigger": ["0", "0"]}], "line 1: a position must be .* not '0'"),
+        ([{"tokens": ["a"], "trigger": ["a"], "position": [0.0, 1]}], "whole number .* not 0.0"),
         (["Only some prose."], "needs a header row"),
     ],
 )
@@ -246,6 +248,14 @@ def test_brat_cuts_sentences_and_copes_with_faulty_files(tmp_path, line_end):
         (sentence + "它累了！", (41, "它"), (34, "小猫"), "Same"),
     ]
     assert sum(count for note, count in notes.items() if note.startswith("skipped")) == 3
+
+
+def test_brat_ends_a_sentence_before_any_capital_but_not_inside_a_name(read, tmp_path):
+    (tmp_path / "a.txt").write_text("It rained. Émile left Yahoo! in May. Ólafur came.", "utf-8")
+    found, _ = read(
+        "T1\tP 11 16\tÉmile", "T2\tO 22 28\tYahoo!", "R1\tLeft Arg1:T1 Arg2:T2", name="a.ann"
+    )
+    assert found[0][0] == "Émile left Yahoo! in May."
 
 
 def test_brat_ends_english_sentences_at_full_stops_but_not_titles(read, tmp_path):

@@ -5,12 +5,13 @@ from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from functools import cached_property
 
-from tinyrel.formats.mentions import is_unspaced, span_at
+from tinyrel.formats.mentions import CAPITALS, is_unspaced, span_at
 from tinyrel.instance import Instance, Span
 
 # A full stop ends a sentence before a capital, unless it follows an initial or a short title.
 _SENTENCE_END = re.compile(
-    r"""(?:[。！？!?]+|(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)\.(?=["'”’)]*\s+["'“‘(]?[A-Z]))"""
+    r"(?:[。！？]|[!?](?!,? [a-z])|(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)"
+    rf"""\.(?=["'”’)]*\s+["'“‘(]?[{CAPITALS}]))[。！？!?]*"""
     r"""[”’」』）)]*"""
 )
 _LINE_BREAK = re.compile(r"[^\S\r\n]{0,8}(?:\r\n?|\n)[^\S\r\n]*")

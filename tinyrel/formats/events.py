@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from tinyrel.formats.mentions import Tokens, checked, same_words, span_at
+from tinyrel.formats.mentions import Tokens, checked, position, same_words, span_at
 from tinyrel.formats.records import Found, Record, name_of
 from tinyrel.instance import Instance, Span
 
@@ -29,6 +29,7 @@ def _in_document(
     sentences: Sequence[Sequence[str]], first: int, last: int, label: object
 ) -> Iterator[Found]:
     """An event whose first and last tokens are counted from the start of the document."""
+    first, last = position(first), position(last)
     for sentence in sentences:
         if first < len(sentence):
             tokens = Tokens(sentence)
@@ -38,7 +39,7 @@ def _in_document(
 
 
 def _rams_sentence(record: Record) -> Iterator[Found]:
-    tokens, (first, last) = Tokens(record["token"]), record["trigger"]
+    tokens, (first, last) = Tokens(record["token"]), map(position, record["trigger"])
     id = name_of(record.get("id")) or ""
     yield from _event(tokens.text, tokens.span(first, last + 1), None, record.get("label"), id)
 
@@ -66,7 +67,8 @@ def _event_mentions(record: Record) -> Iterator[Found]:
     """JMEE's and ace2005-preprocessing's `golden-event-mentions`; OneIE's `event_mentions`."""
     tokens = Tokens(record["words"] if "words" in record else record["tokens"])
     for event in record.get("golden-event-mentions") or record.get("event_mentions") or []:
-        start, end, name = (event["trigger"][key] for key in ("start", "end", "text"))
+        trigger = event["trigger"]
+        start, end, name = position(trigger["start"]), position(trigger["end"]), trigger["text"]
         # Versions of these scripts differ on whether the last token is included.
         if not same_words("".join(tokens.tokens[start:end]), name):
             end = min(end + 1, len(tokens.tokens))
@@ -82,7 +84,8 @@ def _dygie(record: Record) -> Iterator[Found]:
 def _omnievent(record: Record) -> Iterator[Found]:
     for event in record["events"]:
         for trigger in event["triggers"]:
-            span = span_at(record["text"], *trigger["position"])
+            start, end = map(position, trigger["position"])
+            span = span_at(record["text"], start, end)
             yield from _event(record["text"], span, trigger["trigger_word"], event["type"])
 
 

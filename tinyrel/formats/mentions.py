@@ -10,6 +10,8 @@ Range = tuple[int, int]
 
 # Han, kana and their punctuation: the scripts that put no spaces between words.
 UNSPACED = re.compile("[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]")
+CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))
+"""Latin, Greek and Cyrillic."""
 
 
 def is_unspaced(text: str) -> bool:
@@ -19,6 +21,15 @@ def is_unspaced(text: str) -> bool:
 
 def span_at(text: str, start: int, end: int, type: str | None = None) -> Span:
     return Span(start, end, text[start:end], type)
+
+
+def position(value: object) -> int:
+    """An offset or a token's number, as a JSON file gave it."""
+    if type(value) is not int:
+        raise ValueError(
+            f"a position must be a whole number with no quotes or point, not {value!r}"
+        )
+    return value
 
 
 class Tokens:
@@ -40,7 +51,7 @@ class Tokens:
 
     def span(self, start: int, end: int, type: str | None = None) -> Span:
         """The mention from token `start` up to token `end`, which is excluded."""
-        if not 0 <= start < end <= len(self.tokens):
+        if not 0 <= position(start) < position(end) <= len(self.tokens):
             raise ValueError(
                 f"tokens {start} to {end - 1} are no part of a sentence of {len(self.tokens)}"
             )
