@@ -9,6 +9,7 @@ from tinyrel.campaign.people import find_person
 from tinyrel.campaign.status import campaign_status
 from tinyrel.campaign.vote_tables import ImportReport, export_history, export_votes, import_votes
 from tinyrel.campaign.votes import retract
+from tinyrel.cli.campaign_tables import print_status
 from tinyrel.errors import TinyrelError
 
 
@@ -44,6 +45,13 @@ def test_the_card_does_not_call_imported_votes_blind(start, table):
     stated = " ".join(export_dataset(campaign.folder).facts.values())
     assert "imported" in stated
     assert "Votes were blind" not in stated
+
+
+def test_confused_labels_are_printed_with_their_group(start, table, capsys):
+    campaign = start()
+    import_votes(campaign, table(f"a,c0,{POS}", "b,c0,reject"))
+    print_status(campaign_status(campaign))
+    assert "D-F" in capsys.readouterr().out.partition("Most confused")[2]
 
 
 def test_labels_and_names_as_people_type_them(start, table):

@@ -43,8 +43,11 @@ def print_status(status: "Status") -> None:
     )
     if status.confusions:
         _print_table(
-            ("Most confused", "With", "Pairs of votes"),
-            ((pair.first, pair.second, f"{pair.pairs:,}") for pair in status.confusions[:5]),
+            ("Group", "Most confused", "With", "Pairs of votes"),
+            (
+                (pair.group, pair.first, pair.second, f"{pair.pairs:,}")
+                for pair in status.confusions[:5]
+            ),
         )
 
 
