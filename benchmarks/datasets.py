@@ -4,15 +4,12 @@ Run `python -m benchmarks.datasets` with TINYREL_MIRROR set, or with a network.
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.process import run_python
 from tinyrel.formats import write_instances
 from tinyrel.sources import load_source
 
@@ -27,23 +24,7 @@ print(time.perf_counter() - start)
 
 
 def run(folder: Path, *arguments: str, cache: str = "cache") -> tuple[float, float, str]:
-    """Seconds, peak megabytes and output of a fresh Python process."""
-    environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / cache)}
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, *arguments],
-        cwd=folder,
-        env=environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-    ) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(output)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, output
+    return run_python(folder, *arguments, HF_HUB_OFFLINE="1", HF_HOME=str(folder / cache))
 
 
 def measure(copies: int, folder: Path) -> dict[str, str]:
