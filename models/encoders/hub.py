@@ -9,6 +9,16 @@ CHINESE_BERT = "google-bert/bert-base-chinese"
 ENGLISH_BERT = "google-bert/bert-base-uncased"
 
 
+def fast_precision(device: Any) -> Any:
+    """The 16-bit type that the device multiplies natively, about three times as fast, or float32."""
+    import torch
+
+    if device.type == "cuda":
+        return torch.float16
+    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
 def load_pretrained(name: str) -> tuple[Any, Any]:
     """The tokenizer and the model, in float32 and evaluation mode."""
     import torch

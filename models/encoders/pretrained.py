@@ -10,13 +10,11 @@ from torch import Tensor
 from tinyrel.instance import Instance
 from tinyrel.models.encoders.base import Inputs, pad, token_mask
 from tinyrel.models.encoders.feature_cache import open_feature_cache
-from tinyrel.models.encoders.hub import keep_layers, load_pretrained
+from tinyrel.models.encoders.hub import fast_precision, keep_layers, load_pretrained
 from tinyrel.models.encoders.marking import EVENT_REGIONS, RELATION_REGIONS, Marker, Regions
 from tinyrel.models.fingerprints import fingerprint
 from tinyrel.models.recipe import Recipe
 from tinyrel.progress import progress_bar
-
-_TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32_768}
 
 
 class PretrainedViews:
@@ -40,8 +38,8 @@ class PretrainedViews:
         marked = [self.marker.mark(instance) for instance in instances]
         keys = [hashlib.blake2b(repr(each).encode(), digest_size=16).digest() for each in marked]
         features = torch.empty(len(instances), sum(self.widths.values()), dtype=torch.half)
-        # A GPU computes in half precision, so its features are kept apart.
-        name = self.fingerprint + "-cuda" * (device.type == "cuda")
+        precision = fast_precision(device)
+        name = f"{self.fingerprint}-{str(precision).removeprefix('torch.')}"
         with open_feature_cache(name if keep else None) as stored:
             missing: dict[bytes, list[int]] = {}
             for row, key in enumerate(keys):
@@ -51,7 +49,7 @@ class PretrainedViews:
                     features[row] = found
             lengths = {key: len(marked[rows[0]][0]) for key, rows in missing.items()}
             with progress_bar("Encoding", sum(lengths.values())) as advance:
-                for batch in _batches(lengths, _TOKENS_AT_ONCE.get(device.type, 4096)):
+                for batch in _batches(lengths, device):
                     pooled = self._pool([marked[missing[key][0]] for key in batch], device)
                     if keep:
                         stored.put(batch, pooled)
@@ -70,21 +68,25 @@ class PretrainedViews:
             for number, name in enumerate(self.regions):
                 if positions := regions.get(name):
                     shares[row, number, positions] = 1 / len(positions)
-        with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
-            states = self.model.to(device)(
-                ids.to(device), attention_mask=mask.to(device), output_hidden_states=True
-            ).hidden_states
+        states = self.model.to(device, fast_precision(device))(
+            ids.to(device), attention_mask=mask.to(device), output_hidden_states=True
+        ).hidden_states
         pooled = [shares.to(device) @ states[depth].float() for depth in self.depths]
         return torch.cat(pooled, 1).flatten(1).half().cpu()
 
 
-def _batches(lengths: dict[bytes, int], tokens: int) -> Iterator[list[bytes]]:
-    """Sentences of like length together, so that next to none of the work is padding."""
-    remaining = sorted(lengths, key=lengths.__getitem__)
-    while remaining:
-        size = max(1, tokens // lengths[remaining[-1]])
-        yield remaining[-size:]
-        del remaining[-size:]
+def _batches(lengths: dict[bytes, int], device: torch.device) -> Iterator[list[bytes]]:
+    """Sentences of one length together: no padding is computed, nor changes a sentence's rounding.
+
+    A GPU gains more from large batches, so there the lengths need only be alike.
+    """
+    step, tokens = (1, 1024) if device.type == "cpu" else (32, 32_768)
+    alike: dict[int, list[bytes]] = {}
+    for key, length in lengths.items():
+        alike.setdefault(length + -length % step, []).append(key)
+    for length, keys in sorted(alike.items(), reverse=True):
+        size = max(1, tokens // length)
+        yield from (keys[first : first + size] for first in range(0, len(keys), size))
 
 
 _shared_views = cache(PretrainedViews)
