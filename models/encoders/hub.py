@@ -10,7 +10,7 @@ ENGLISH_BERT = "google-bert/bert-base-uncased"
 
 
 def fast_precision(device: Any) -> Any:
-    """The 16-bit type that the device multiplies natively, about three times as fast, or float32."""
+    """A 16-bit type that the device multiplies natively, thrice as fast, or else float32."""
     import torch
 
     if device.type == "cuda":
