@@ -3,7 +3,6 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,11 +13,11 @@ from tinyrel.crawlers.candidates import Candidates
 from tinyrel.crawlers.corpus import Corpus
 from tinyrel.crawlers.dictionary import DictionaryFile, load_dictionary
 from tinyrel.crawlers.pairs import Job, align_chunk
-from tinyrel.crawlers.parallel import map_in_order
 from tinyrel.crawlers.ranking import LAST_BELOW, rank
 from tinyrel.crawlers.report import count_lines
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.files import atomic_write, refuse_overwrite
+from tinyrel.parallel import map_chunks
 from tinyrel.progress import progress_bar
 from tinyrel.schema import Schema, default_schema
 
@@ -59,12 +58,12 @@ def align(
     min_score: float = 0,
     limit: int | None = None,
     workers: int = 1,
-    executor: Executor | None = None,
+    scheduler: str | None = None,
 ) -> AlignReport:
     """Write the corpora's candidates to `out` as instance JSON Lines, best first.
 
     Each dictionary is `TYPE=FILE` or a table of names and types. Chunks of documents run on
-    `workers` local processes, or on an `executor` that has that many. The output is the same.
+    `workers` local processes, or on the Dask cluster of a `scheduler`. The output is the same.
     """
     out, schema, report = Path(out), schema or default_schema(), AlignReport()
     corpus = Corpus(corpora, text_fields)
@@ -84,7 +83,7 @@ def align(
         candidates = Candidates(spool, list(schema.groups_by_name))
         with progress_bar("Aligning", None):
             work = partial(align_chunk, job)
-            for chunk in map_in_order(work, corpus.chunks(), workers, executor):
+            for chunk in map_chunks(work, corpus.chunks(), workers, scheduler):
                 candidates.add(chunk.batch)
                 report.sentences += chunk.sentences
                 report.dropped += chunk.dropped

@@ -1,17 +1,12 @@
 """`tinyrel experiment`: run a grid, run by run, and write its report."""
 
-import multiprocessing
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import torch
-
-from tinyrel.models.benchmark import run_benchmark
 from tinyrel.models.build import method_class
 from tinyrel.models.comparison import compare
 from tinyrel.models.fingerprints import fingerprint
@@ -20,6 +15,7 @@ from tinyrel.models.plan import split_settings
 from tinyrel.models.recipe import choose_recipe
 from tinyrel.models.report import Section, write_report
 from tinyrel.models.results import Results
+from tinyrel.models.runs import MODEL_SETTINGS, run_all
 from tinyrel.progress import notice
 from tinyrel.sources import load_source
 
@@ -32,12 +28,14 @@ def run_experiment(
     inputs: Mapping[str, str] | None = None,
     seeds: Sequence[int] = (0,),
     workers: int = 1,
+    scheduler: str | None = None,
     **settings: Any,
 ) -> list[Section]:
     """Run what `out` still lacks of a grid, and write `out/report.html`. Returns its sections.
 
     `only` narrows axes to some of their values, `inputs` gives the sources that the grid asks for,
     and `settings` override every run's. `workers` runs share the machine, or one GPU, at a time.
+    With a `scheduler`, the runs go to its Dask cluster and their files come back to `out`.
     """
     described = load_grid(grid)
     runs = _checked(expand(described, only or {}, inputs or {}, seeds, settings))
@@ -45,7 +43,7 @@ def run_experiment(
     waiting = [run for run in runs if not (folder / run.folder / "results.json").exists()]
     notice(f"{len(runs) - len(waiting)} of {len(runs)} runs are finished already.")
     started = time.perf_counter()
-    for done, name in enumerate(_run_all(waiting, folder, workers), start=1):
+    for done, name in enumerate(run_all(waiting, folder, workers, scheduler), start=1):
         minutes = (time.perf_counter() - started) / done * (len(waiting) - done) / 60
         notice(f"Finished {name}: run {done} of {len(waiting)}, about {minutes:.0f} min to go.")
     sections = compare(described, [(run, Results.read(folder / run.folder)) for run in runs])
@@ -67,24 +65,8 @@ def _checked(runs: list[Run]) -> list[Run]:
         options, chosen = split_settings(run.settings)
         recipe = choose_recipe(options.preset, chosen, chinese=True, events=False)
         method_class(recipe)
-        given = [Path(name) for name in (chosen.get("encoder"), chosen.get("vectors")) if name]
+        given = [Path(chosen[key]) for key in MODEL_SETTINGS if chosen.get(key)]
         files = [file for path in given for file in (path, *path.glob("*")) if file.is_file()]
         times = [file.stat().st_mtime_ns for file in sorted(files)]
         checked.append(replace(run, data=fingerprint((*map(source_state, options.sources), times))))
     return checked
-
-
-def _run_one(run: Run, folder: Path) -> str:
-    run_benchmark(out=folder / run.folder, **run.settings)
-    return run.folder
-
-
-def _run_all(runs: list[Run], folder: Path, workers: int) -> Iterator[str]:
-    folders = [folder] * len(runs)
-    if workers == 1:
-        yield from map(_run_one, runs, folders)
-        return
-    # CUDA does not survive a fork.
-    context, threads = multiprocessing.get_context("spawn"), torch.get_num_threads() // workers
-    with ProcessPoolExecutor(workers, context, torch.set_num_threads, (max(1, threads),)) as pool:
-        yield from pool.map(_run_one, runs, folders)

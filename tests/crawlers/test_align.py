@@ -1,6 +1,5 @@
 import gzip
 import random
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -156,7 +155,7 @@ def test_ids_do_not_depend_on_the_rest_of_the_corpus(run):
     assert alone.id in {c.id for c in run("胃炎宜喝牛奶。", "贫血宜吃菠菜。")}
 
 
-def test_workers_and_executors_give_the_same_output(run, monkeypatch):
+def test_workers_give_the_same_output(run, monkeypatch):
     rng = random.Random(0)
     words = ["贫血", "菠菜", "腹泻", "铁", "苹果", "可以", "导致", "、", "，", "。"]
     texts = ["".join(rng.choices(words, k=40)) for _ in range(60)]
@@ -164,8 +163,6 @@ def test_workers_and_executors_give_the_same_output(run, monkeypatch):
     assert len({c.id for c in whole}) == len(whole) > 1000
     monkeypatch.setattr(corpus, "_CHUNK_CHARACTERS", 300)
     assert run(*texts, workers=2) == whole
-    with ThreadPoolExecutor(2) as executor:
-        assert run(*texts, workers=2, executor=executor) == whole
 
 
 def test_folders_text_gzip_tables_and_fields(tmp_path, names):

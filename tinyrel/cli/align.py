@@ -29,6 +29,9 @@ TextFields = Annotated[
     ),
 ]
 Workers = Annotated[int, typer.Option(min=1, help="Processes to use. The output is the same.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster of this scheduler.")
+]
 
 
 class TakesSeveralDictionaries(TyperCommand):
@@ -58,6 +61,7 @@ def align(
     ] = 0,
     limit: Annotated[int | None, typer.Option(min=1, help="Keep only this many.")] = None,
     workers: Workers = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find sentences that name two entities, and rank them for annotation."""
     from tinyrel.crawlers.align import align
@@ -74,6 +78,7 @@ def align(
         min_score=min_score,
         limit=limit,
         workers=workers,
+        scheduler=scheduler,
     )
     typer.echo(f"{report.summary()}\nWrote {out}")
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from tinyrel.cli.align import Scheduler
 from tinyrel.cli.benchmark import comma_separated, print_tables
 from tinyrel.errors import TinyrelError
 
@@ -29,6 +30,7 @@ def experiment(
     preset: Annotated[str | None, Option(help="fast, or paper for the full settings.")] = None,
     seeds: Annotated[int, Option(min=1, help="Repeat each run with this many seeds.")] = 1,
     workers: Annotated[int, Option(min=1, help="Runs at a time, on the cores or one GPU.")] = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run a grid of benchmarks, resuming where it stopped, and compare them."""
     from tinyrel.models.experiment import run_experiment
@@ -41,6 +43,7 @@ def experiment(
         inputs=_pairs("--input", input),
         seeds=range(seeds),
         workers=workers,
+        scheduler=scheduler,
         **settings | ({"preset": preset} if preset else {}),
     )
     for section in sections:

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from tinyrel.cli.align import Scheduler, Workers
+
 app = typer.Typer()
 
 Encoder = Annotated[
@@ -44,12 +46,22 @@ def predict(
     ] = 0,
     encoder: Encoder = None,
     device: Device = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Add a label and scores to each query, from a few labelled examples."""
     from tinyrel.models.predict import predict_file
 
     counts = predict_file(
-        queries, support, out, threshold, model=model, encoder=encoder, device=device
+        queries,
+        support,
+        out,
+        threshold,
+        workers=workers,
+        scheduler=scheduler,
+        model=model,
+        encoder=encoder,
+        device=device,
     )
     typer.echo(f"Wrote {counts.total():,} queries to {out}")
     for label, count in counts.most_common():
