@@ -102,11 +102,8 @@ def _english_item(sentence: str, start: int, end: int, known: Names, first: bool
     size = next((n for n, word in enumerate(outward) if word in _FUNCTION_WORDS), len(words))
     for length in range(min(len(words), 2 * _LONGEST_ENGLISH), 0, -1):
         name = " ".join(outward[:length][::step])
-        forms = [
-            form
-            for form in (name, name.removesuffix("s"), name.removesuffix("es"))
-            if form in known
-        ]
+        singulars = name.removesuffix("s"), name.removesuffix("es"), re.sub("ies$", "y", name)
+        forms = [form for form in (name, *singulars) if form in known]
         # "Sweet potato" is new though "potato" is known; in "likes potato, ..." nothing is.
         if forms and (length >= size or first or sentence[end : end + 1] != ","):
             return Item(forms[0], start, 1.0)

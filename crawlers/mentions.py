@@ -27,6 +27,7 @@ _BIGRAM_BITS = 20
 # Letters and digits of the scripts that put spaces between words. The last entry is for all others.
 _IN_A_WORD = np.array([chr(point).isalnum() for point in range(0x0E00)] + [False])
 _PLURAL = re.compile(r"(?<=[a-z]{3})(?:s|(?<=[sxzho])es)(?![a-z\d])")
+_TAKES_IES = re.compile(r"(?<=[a-z][^aeiou\W\d])y$")
 _MARKS = r"""[ “”"'\[\]【】]*"""
 _SEPARATOR = r"(?:[、/]|以及|或者|和|及|与|或|,? (?:and|or) )"
 # One separator, or a few short items that the dictionary lacks. A gloss may follow the first name.
@@ -61,9 +62,11 @@ class Mentions:
 class MentionFinder:
     def __init__(self, dictionary: Dictionary, types: tuple[str, ...]) -> None:
         self._dictionary, self._types = dictionary, types
-        self._automaton = AhoCorasick(dictionary.names, store_patterns=False)
+        spellings = _spellings(dictionary.names)
+        self._automaton = AhoCorasick(list(spellings), store_patterns=False)
+        self._spelt = np.fromiter(spellings.values(), dtype=np.intp)
         self._in_a_name = np.zeros(1 << _BIGRAM_BITS, dtype=bool)
-        self._in_a_name[_bigrams(code_points("\n".join(dictionary.names)))] = True
+        self._in_a_name[_bigrams(code_points("\n".join(spellings)))] = True
         self._is_a_name = np.zeros(sys.maxunicode + 1, dtype=bool)
         self._is_a_name[[ord(name) for name in dictionary.names if len(name) == 1]] = True
         self._endings = Endings(dictionary)
@@ -81,9 +84,9 @@ class MentionFinder:
         wanted[:-1] |= covered
         places = np.flatnonzero(wanted)
         found = self._automaton.find_matches_as_indexes(from_points(points[places]), True)
-        name, first, after = np.fromiter(found, dtype=(np.intp, 3)).T
+        spelling, first, after = np.fromiter(found, dtype=(np.intp, 3)).T
         start, end = places[first], places[after - 1] + 1
-        return np.stack([name, start, end])[:, end - start == after - first]
+        return np.stack([self._spelt[spelling], start, end])[:, end - start == after - first]
 
     def mentions(self, text: str) -> Mentions:
         """Those of the sentences in which two matches stand apart."""
@@ -131,6 +134,14 @@ class MentionFinder:
                 likelihood = (0.6 + 0.4 * fits[kind]) * _LESS_LIKELY_TYPE**place
                 self._trust[index, place] = trust * likelihood
         return self._kinds[names], self._trust[names]
+
+
+def _spellings(names: tuple[str, ...]) -> dict[str, int]:
+    """Each name's number, also for "berries": unlike other plurals, it does not hold its name."""
+    numbers = {name: number for number, name in enumerate(names)}
+    return {
+        f"{name[:-1]}ies": n for name, n in numbers.items() if _TAKES_IES.search(name)
+    } | numbers
 
 
 def _bigrams(points: Points) -> Points:

@@ -42,6 +42,11 @@ def test_english_lists(proposed):
     assert {(p.name, p.type) for p in found} == {("Sweet Peppers", "food"), ("kale", "food")}
 
 
+def test_the_plural_of_a_known_name_is_not_new():
+    [items] = enumerations("cherries, plums and kale", {"cherry": ("food",), "plum": ("food",)})
+    assert [item.name for item in items] == ["cherry", "plum", "kale"]
+
+
 def test_an_edited_workbook_goes_back_in_and_is_never_overwritten(tinyrel, tmp_path, names):
     (tmp_path / "corpus.txt").write_text(TEXT + "高血压会耳鸣。", "utf-8")
     tinyrel("propose", "corpus.txt", "--dict", names, "--out", "terms.xlsx")
