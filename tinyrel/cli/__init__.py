@@ -1,10 +1,13 @@
 """The `tinyrel` command. Each module adds its commands and imports its libraries only when run."""
 
+import inspect
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+from tinyrel import __version__
 from tinyrel.cli import (
     align,
     benchmark,
@@ -29,6 +32,7 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 # In the order of the work, which is the order of `--help`.
 for module in (
@@ -36,6 +40,24 @@ for module in (
     *(check, convert, publish, benchmark, experiment, predict),
 ):
     app.add_typer(module.app)
+    for command in module.app.registered_commands:
+        # A list of commands would otherwise cut each summary short, rather than wrap it.
+        command.short_help = (inspect.getdoc(command.callback) or "").partition("\n\n")[0]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"tinyrel {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
