@@ -110,7 +110,7 @@ def load_profile(site: str | Path) -> Profile:
     """The profile that a built-in name, a TOML file or a start address stands for."""
     if url := canonical(str(site)):
         return Profile(start=(url,))
-    if Path(site).is_file():
+    if Path(site).is_file() or Path(site).suffix == ".toml":
         return read_settings(Path(site), Profile)
     if profile := built_in_profiles().get(str(site).lower().removeprefix("www.")):
         return profile

@@ -68,3 +68,8 @@ def test_tinyrel_cm_s_known_faults(mirror):
         "brackets_in_text": 7,
     }
     assert list(report.notes.values()) == [424]
+
+
+def test_candidates_may_share_a_sentence_across_groups(tmp_path):
+    (path := tmp_path / "a.csv").write_text("text,head,tail,group\na b c,a,b,G\na b c,a,c,H\n")
+    assert check(path).findings == []

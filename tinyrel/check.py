@@ -201,7 +201,8 @@ def _repeats(rows: list[Row]) -> Iterator[Finding]:
     yield _finding(
         "shared_across_groups",
         "sentences that occur in several groups, and so in a group's train and test splits",
-        differing(sentences, lambda row: row.instance.group),
+        # Candidates often share a sentence, and are in no test until they are labelled.
+        differing(sentences, lambda row: row.instance.label and row.instance.group),
     )
 
 
@@ -265,40 +266,3 @@ def _mentions(rows: list[Row], max_length: int) -> Iterator[Finding]:
     ]
     for kind, message, rule in rules:
         yield _finding(kind, message, ([row] for row in rows if rule(row.instance)), is_fault=False)
-
-
-def summary(report: Report, examples: int = 5) -> str:
-    """The report for a terminal, with the first few cases of each finding."""
-
-    def listed(counts: dict[str, int]) -> str:
-        return ", ".join(f"{name} {count:,}" for name, count in counts.items())
-
-    lines = [
-        f"{report.name}: {report.instances:,} instances, {report.sentences:,} distinct sentences, "
-        f"{len(report.classes)} classes"
-        + (f", {report.unlabelled:,} without a label" if report.unlabelled else ""),
-        f"Length in characters: {listed(report.lengths)}",
-    ]
-    if has_splits := len(report.splits) > 1:
-        lines.append(f"Splits: {listed(report.splits)}")
-    if report.groups:
-        lines.append(f"Groups: {listed(report.groups)}")
-    if report.classes:
-        lines += ["", "Instances  Sentences  Class"]
-    for count in report.classes:
-        name = "  ".join(filter(None, [count.split * has_splits, count.group, count.label]))
-        lines.append(f"{count.instances:9,}  {count.sentences:9,}  {name}")
-    if report.notes:
-        lines += ["", "On reading", *(f"  {n:,} {note}" for note, n in report.notes.items())]
-    for heading, is_fault in (("Likely faults", True), ("Worth knowing", False)):
-        findings = [finding for finding in report.findings if finding.is_fault == is_fault]
-        if findings or is_fault:
-            lines += ["", heading if findings else "No faults found."]
-        for finding in findings:
-            lines.append(f"  {finding.count:,} {finding.message}")
-            for case in finding.cases[: examples if is_fault else 3]:
-                places = "; ".join(case.places[:4]) + "; …" * (len(case.places) > 4)
-                lines.append(f"      {places}: {case.about}" if places else f"      {case.about}")
-    if any(len(finding.cases) > 3 for finding in report.findings):
-        lines += ["", "--json lists every case."]
-    return "\n".join(lines)
