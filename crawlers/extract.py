@@ -8,10 +8,10 @@ from pathlib import Path
 from tinyrel.crawlers.corpus import list_pages
 from tinyrel.crawlers.harvest import Extracted, Harvest
 from tinyrel.crawlers.page import MAX_PAGE_BYTES, Page
-from tinyrel.crawlers.parallel import map_in_order
 from tinyrel.crawlers.profile import Profile, built_in_profiles, load_profile
 from tinyrel.errors import input_error
 from tinyrel.files import MEGABYTE, open_bytes, refuse_overwrite
+from tinyrel.parallel import map_chunks
 from tinyrel.progress import progress_bar
 
 
@@ -39,7 +39,7 @@ def extract(
 
     def extracted() -> Iterator[Extracted]:
         with progress_bar("Extracting", len(pages)) as advance:
-            for page in map_in_order(read, pages, workers):
+            for page in map_chunks(read, pages, workers):
                 advance(1)
                 yield page
 
