@@ -16,14 +16,14 @@ from tempfile import TemporaryDirectory
 
 from tests.campaign.crowd import faults, vote_at_once
 from tinyrel.campaign.candidates import create_campaign
-from tinyrel.campaign.people import everyone, find_person
+from tinyrel.campaign.consensus import REJECT
+from tinyrel.campaign.people import find_person
 from tinyrel.campaign.queue import deal
-from tinyrel.campaign.status import campaign_status
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import cast_vote
 from tinyrel.formats import write_instances
 from tinyrel.instance import Instance
-from tinyrel.schema import default_schema
+from tinyrel.schema import Group, default_schema
 from tinyrel.sources import load_source
 from tinyrel.tables import write_table
 
@@ -35,16 +35,19 @@ def labelled(count: int) -> list[Instance]:
     return [replace(one, id=f"c{n}", text=f"{one.text}（{n}）") for n, one in enumerate(sample)]
 
 
-def noisy_label(truth: Instance, rng: random.Random) -> str:
+def noisy_label(truth: str, group: Group, rng: random.Random) -> str:
     """Right nine times in ten, and otherwise any other choice."""
-    labels = [label.name for label in default_schema().groups_by_name[truth.group].labels]
-    others = [name for name in (*labels, "reject") if name != truth.label]
-    return truth.label if rng.random() < 0.9 else rng.choice(others)
+    others = [name for name in (*(label.name for label in group.labels), REJECT) if name != truth]
+    return truth if rng.random() < 0.9 else rng.choice(others)
 
 
 def write_votes(path: Path, instances: list[Instance], each: int) -> None:
-    rng = random.Random(0)
-    rows = ((name, i.id, noisy_label(i, rng)) for i in instances for name in rng.sample(TEAM, each))
+    rng, groups = random.Random(0), default_schema().groups_by_name
+    rows = (
+        (name, i.id, noisy_label(i.label, groups[i.group], rng))
+        for i in instances
+        for name in rng.sample(TEAM, each)
+    )
     write_table(path, ("annotator", "id", "label"), rows)
 
 
@@ -78,19 +81,6 @@ def crowd(scratch: Path) -> None:
     )
 
 
-def early_stopping(scratch: Path) -> None:
-    instances, rng = {i.id: i for i in labelled(2000)}, random.Random(0)
-    create_campaign(scratch / "simulated", instances.values(), TEAM)
-    with Campaign(scratch / "simulated") as campaign, campaign.writing():
-        team = [person for person in everyone(campaign) if not person.lead]
-        while busy := [(person, hand[0]) for person in team if (hand := deal(campaign, person))]:
-            for person, item in busy:
-                label = noisy_label(instances[item.candidate.id], rng)
-                cast_vote(campaign, person, item.number, label)
-        votes = campaign_status(campaign).votes
-    print(f"five annotators, 90% right: {votes / len(instances):.2f} votes an item")
-
-
 def lone_annotator(scratch: Path, count: int) -> None:
     """The queue's worst case: it must pass over all that one person has done and nobody else."""
     instances, folder = labelled(count), scratch / "lone"
@@ -117,7 +107,6 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         commands(Path(scratch), count)
         lone_annotator(Path(scratch), count)
-        early_stopping(Path(scratch))
         crowd(Path(scratch))
 
 

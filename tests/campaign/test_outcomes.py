@@ -80,7 +80,7 @@ def test_rulings_are_marked_left_out_by_default_and_yield_to_a_quorum(start):
     settle(campaign, lead, 1, POS)
     assert (disputes(campaign), exported(campaign)) == ([], {})
     dataset = export_dataset(campaign.folder, include_adjudicated=True)
-    assert [(i.label, i.extra) for i in dataset.instances] == [(POS, {"adjudicated": True})]
+    assert [(i.label, i.extra["adjudicated"]) for i in dataset.instances] == [(POS, True)]
     assert "1 are included" in dataset.facts["Quorum"]
     unsettle(campaign, lead, 1)
     assert disputes(campaign) == [1]

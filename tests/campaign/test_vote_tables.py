@@ -98,7 +98,8 @@ def test_exported_votes_rebuild_the_campaign(start, tmp_path, suffix):
         vote(first, name, "c1", CAUSE, offsets=(8, 10, 0, 4), note="=SUM(A1)")
     export_votes(first, path := tmp_path / f"out{suffix}")
     import_votes(second, path)
-    assert export_dataset(second.folder).instances == export_dataset(first.folder).instances != []
+    [original], [rebuilt] = (export_dataset(one.folder).instances for one in (first, second))
+    assert rebuilt.to_dict() == original.to_dict() | {"chosen_by": "import"}
     export_votes(second, path := tmp_path / "again.csv")
     assert (read(path)[0]["annotator"], read(path)[0]["note"]) == ("'=1+1", "'=SUM(A1)")
 

@@ -1,9 +1,10 @@
-"""What the annotators could not decide, and the lead's rulings on it."""
+"""What the annotators could not decide or a model doubts, and the lead's rulings on it."""
 
 from typing import NamedTuple
 
-from tinyrel.campaign.consensus import Answer, Offsets, answer_for
+from tinyrel.campaign.consensus import Answer, Offsets, answer_for, answered, decide, offsets_of
 from tinyrel.campaign.people import Person
+from tinyrel.campaign.steering import Doubt, latest_advice
 from tinyrel.campaign.store import Campaign, Item
 from tinyrel.campaign.votes import recount
 from tinyrel.errors import TinyrelError
@@ -32,11 +33,22 @@ def disputes(campaign: Campaign) -> list[int]:
     return [number for (number,) in unresolved + sorted(campaign.rows(_STALLED))]
 
 
-def rulings(campaign: Campaign) -> list[tuple[int, Answer]]:
-    """The items that stand as the lead settled them, newest first."""
+def doubts(campaign: Campaign) -> list[Doubt]:
+    """The model's latest doubts, less those that a vote or a review has since answered."""
+    stands = (
+        "SELECT 1 FROM items WHERE id = ? AND state = 'accepted' AND label = ? "
+        "AND NOT EXISTS (SELECT 1 FROM rulings WHERE item = items.id AND review)"
+    )
+    found = latest_advice(campaign).doubts
+    return [doubt for doubt in found if campaign.value(stands, doubt.item, doubt.label)]
+
+
+def rulings(campaign: Campaign, *, reviews: bool = False) -> list[tuple[int, Answer]]:
+    """The items that stand as the lead settled them, or else the lead's reviews, newest first."""
     rows = campaign.rows(
         "SELECT item, rulings.label, rulings.spans FROM rulings JOIN items ON items.id = item "
-        "WHERE state = 'adjudicated' ORDER BY rulings.id DESC"
+        "WHERE review = ? AND (review OR state = 'adjudicated') ORDER BY rulings.id DESC",
+        reviews,
     )
     return [(number, Answer(label, spans)) for number, label, spans in rows]
 
@@ -73,22 +85,38 @@ def settle(
         state = campaign.value("SELECT state FROM items WHERE id = ?", number)
         if state in {"accepted", "rejected", "gold"}:
             raise TinyrelError(f"{item.candidate.id} is already {state}, and takes no ruling")
-        _rule(campaign, lead, number, answer)
+        _rule(campaign, lead, number, answer, "settle")
+
+
+def review(campaign: Campaign, lead: Person, number: int, label: str) -> None:
+    """Confirm an accepted item's label, or overrule it, which marks the item as adjudicated."""
+    item = campaign.item(number)
+    with campaign.writing():
+        votes = campaign.rows("SELECT label, spans FROM votes WHERE item = ? ORDER BY id", number)
+        state, agreed, _ = decide([Answer(*vote) for vote in votes], campaign.schema.quorum)
+        if state != "accepted" or agreed is None or campaign.is_gold(number):
+            raise TinyrelError(f"{item.candidate.id} was not accepted, so it cannot be reviewed")
+        mentions = offsets_of(answered(item.candidate, agreed))
+        answer = answer_for(item.candidate, item.group, label, mentions)
+        _rule(campaign, lead, number, answer, "review")
 
 
 def unsettle(campaign: Campaign, lead: Person, number: int) -> None:
-    """Withdraw a ruling."""
+    """Withdraw a ruling or a review."""
     campaign.item(number)
     with campaign.writing():
-        _rule(campaign, lead, number, None)
+        _rule(campaign, lead, number, None, "withdraw ruling")
 
 
-def _rule(campaign: Campaign, lead: Person, number: int, answer: Answer | None) -> None:
+def _rule(
+    campaign: Campaign, lead: Person, number: int, answer: Answer | None, action: str
+) -> None:
     if not lead.lead:
         raise TinyrelError("only the lead can settle items")
     campaign.rows("DELETE FROM rulings WHERE item = ?", number)
     if answer:
-        campaign.rows("INSERT INTO rulings VALUES (NULL, ?, ?, ?)", number, *answer)
-    detail = " | ".join(filter(None, answer or ()))
-    campaign.log("settle" if answer else "withdraw ruling", lead.id, number, detail)
+        campaign.rows(
+            "INSERT INTO rulings VALUES (NULL, ?, ?, ?, ?)", number, *answer, action == "review"
+        )
+    campaign.log(action, lead.id, number, " | ".join(filter(None, answer or ())))
     recount(campaign, number)

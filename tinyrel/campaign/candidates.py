@@ -60,9 +60,10 @@ def add_candidates(campaign: Campaign, instances: Iterable[Instance], *, gold: b
         share = 0 if gold else campaign.settings.full_share
         drawn = rng.permutation(len(new)) < round(len(new) * share)
         campaign.sql.executemany(
-            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, '', ?)",
+            "INSERT INTO items (key, grp, rank, place, sampled, state, needed, label, record) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                (c.id, c.group, rank, sampled, state, needed, given[c.id][1], _record(c))
+                (c.id, c.group, rank, rank, sampled, state, needed, given[c.id][1], _record(c))
                 for c, rank, sampled in zip(new, ranks, drawn.tolist(), strict=True)
             ),
         )

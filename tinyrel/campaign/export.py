@@ -1,5 +1,6 @@
 """A campaign as a dataset, with the facts that its card should state."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +10,20 @@ from tinyrel.campaign.status import Status, campaign_status
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import IMPORTED
 from tinyrel.instance import Instance
-from tinyrel.schema import Quorum, Schema
+from tinyrel.schema import Group, Quorum, Schema
+
+_CHOSEN_BY = {
+    "model": "picked by a model that learnt from earlier votes, to fill the classes still short",
+    "random": "drawn at random from a group's candidates that nobody had been asked about",
+    "order": "taken in the starting order: best-scored candidates first, and ties at random",
+    "import": "voted on elsewhere, in an unknown order",
+}
+_STEERED = (
+    "Annotators never saw the model's guesses. Its picks tend to be easier to classify than the "
+    "rest of their class, and a pick was put aside if its first vote rejected it or named a class "
+    "that was full. So class sizes do not reflect the source, and scores on the whole set may be "
+    "too high: report those on the `random` instances too."
+)
 
 
 @dataclass(frozen=True)
@@ -25,23 +39,46 @@ def is_campaign(path: Path | str) -> bool:
 
 
 def export_dataset(path: Path | str, include_adjudicated: bool = False) -> CampaignDataset:
-    """The accepted instances. Those that the lead settled, if asked for, carry `adjudicated`."""
+    """The accepted instances, each with `chosen_by`: how it came to be asked about.
+
+    Those that the lead settled, if asked for, carry `adjudicated`.
+    """
     with Campaign(path) as campaign, campaign.reading():
         rows = campaign.sql.execute(
-            "SELECT id, record, label, spans, state = 'adjudicated' FROM items NOT INDEXED "
+            "SELECT id, record, label, spans, chosen, state = 'adjudicated' FROM items NOT INDEXED "
             "WHERE state = 'accepted' OR (? AND state = 'adjudicated' AND label != ?) ORDER BY id",
             (include_adjudicated, REJECT),
         )
         instances, settled = [], 0
-        for number, record, label, spans, adjudicated in rows:
+        for number, record, label, spans, chosen, adjudicated in rows:
             instance = answered(campaign.item_from(number, record).candidate, Answer(label, spans))
+            marks = {"chosen_by": chosen}
             if adjudicated:
-                instance = replace(instance, extra={**instance.extra, "adjudicated": True})
+                marks["adjudicated"] = True
                 settled += 1
-            instances.append(instance)
+            instances.append(replace(instance, extra={**instance.extra, **marks}))
         imported = campaign.rows("SELECT 1 FROM history WHERE action = ? LIMIT 1", IMPORTED)
         facts = _facts(campaign_status(campaign), campaign.schema.quorum, settled, bool(imported))
+        if overruled := campaign.value(
+            "SELECT count(*) FROM rulings CROSS JOIN items ON items.id = item "
+            "WHERE review AND state = 'adjudicated'"
+        ):
+            facts["Quorum"] += f" In {overruled:,} of the settled, the lead overruled a quorum."
+        facts["Selection"] = _selection(Counter(i.extra["chosen_by"] for i in instances))
         return CampaignDataset(instances, campaign.schema, facts)
+
+
+def accepted_examples(campaign: Campaign, group: Group, each: int) -> list[Instance]:
+    """Up to `each` accepted instances of every class in the group."""
+    return [
+        answered(campaign.item_from(number, record).candidate, Answer(label.name, spans))
+        for label in group.labels
+        for number, record, spans in campaign.rows(
+            "SELECT id, record, spans FROM items "
+            "WHERE state = 'accepted' AND grp = ? AND label = ? LIMIT ?",
+            *(group.name, label.name, each),
+        )
+    ]
 
 
 def describe_agreement(figures: Agreement) -> str:
@@ -87,3 +124,18 @@ def _facts(status: Status, quorum: Quorum, settled: int, imported: bool) -> dict
         "not depend on their outcome are counted."
     )
     return {"Annotators": who, "Quorum": rule, "Agreement": " ".join([overall, *by_group])}
+
+
+def _selection(chosen: Counter[str]) -> str:
+    lines = [
+        f"- `{name}`: {chosen[name]:,} ({chosen[name] / chosen.total():.0%}), {meaning}."
+        for name, meaning in _CHOSEN_BY.items()
+        if chosen[name]
+    ]
+    return "\n".join(
+        [
+            "The field `chosen_by` says how each instance came to be labelled.\n",
+            *lines,
+            f"\n{_STEERED}" if chosen["model"] else "\nNo model chose any of them.",
+        ]
+    )

@@ -1,8 +1,12 @@
 """Who is asked about what. The whole order of work is decided here.
 
 A person holds a few items on lease. The next ones are taken from groups short of their target
-before full groups, then by fewest votes still needed, then by rank. Items that others hold come
-last, so an idle browser delays nobody.
+before full groups, then by fewest votes still needed, then by place: a model's picks, if there are
+any, and then the starting order. Items that others hold come last, so an idle browser delays
+nobody.
+
+A model's pick goes to one person first. If that vote rejects it or names a full class, it waits
+with the full groups, so that a miss costs one vote and not a quorum.
 """
 
 import time
@@ -11,6 +15,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.store import Campaign, Item
 from tinyrel.instance import Instance
@@ -22,11 +27,20 @@ _REFILL_BELOW = 11
 # Voting on what someone else holds may waste a vote, so few such items are held at once.
 _SHARED_HAND = 3
 # The keys change meaning with the group, so a group's items come in runs.
-_RUN = 20
+RUN = 20
+
+ON_TRIAL = "(chosen = 'model' AND NOT sampled)"
+"""The condition for an item whose first vote says whether it is worth more."""
 
 _UNSEEN = "NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id AND person = :person)"
 _NOT_IN_HAND = "NOT EXISTS (SELECT 1 FROM leases WHERE item = items.id AND person = :person)"
-_FREE = "needed > (SELECT count(*) FROM leases WHERE item = items.id AND expires > :now)"
+_FREE = (
+    f"CASE WHEN :steer AND needed = :agree AND {ON_TRIAL} THEN 1 ELSE needed END "
+    "> (SELECT count(*) FROM leases WHERE item = items.id AND expires > :now)"
+)
+
+_Line = tuple[str, str]
+"""A part of the queue: a group, and the first vote of its items on trial or else ""."""
 
 
 def starting_ranks(candidates: Sequence[Instance], rng: np.random.Generator) -> list[int]:
@@ -40,7 +54,7 @@ def starting_ranks(candidates: Sequence[Instance], rng: np.random.Generator) -> 
     places: list[tuple[int, str, int, int]] = []
     for index in sorted(rng.permutation(len(candidates)).tolist(), key=costs.__getitem__):
         group = candidates[index].group or ""
-        places.append((seen[group] // _RUN, group, len(places), index))
+        places.append((seen[group] // RUN, group, len(places), index))
         seen[group] += 1
     ranks: list[int] = np.argsort([place[-1] for place in sorted(places)]).tolist()
     return ranks
@@ -79,48 +93,61 @@ def lease(campaign: Campaign, person: Person, numbers: Sequence[int]) -> None:
     )
 
 
-def is_full(campaign: Campaign, group: Group, target: int) -> bool:
-    """Whether every class of the group has reached the target."""
-    return all(
-        campaign.value(
-            "SELECT 1 FROM items WHERE state = 'accepted' AND grp = ? AND label = ? "
-            "LIMIT 1 OFFSET ?",
-            *(group.name, label.name, target - 1),
-        )
-        for label in group.labels
-    )
-
-
 def _expiry(campaign: Campaign) -> float:
     return time.time() + campaign.settings.lease_seconds
 
 
 def _refill(campaign: Campaign, person: Person, held: int, size: int) -> None:
-    settings = campaign.settings
-    full = [g for g in campaign.schema.groups if is_full(campaign, g, settings.target)]
-    short = [g for g in campaign.schema.groups if g not in full]
+    first, last = _lines(campaign)
     shared = min(size, _SHARED_HAND)
-    tiers = ((short, _FREE, size), (full, _FREE, size), (short, "1", shared), (full, "1", shared))
+    tiers = ((first, _FREE, size), (last, _FREE, size), (first, "1", shared), (last, "1", shared))
     dealt: list[int] = []
-    for groups, condition, up_to in tiers:
+    for lines, condition, up_to in tiers:
         if (count := up_to - held - len(dealt)) > 0:
-            numbers = _best(campaign, person, groups, condition, count)
+            numbers = _best(campaign, person, lines, condition, count)
             lease(campaign, person, numbers)
             dealt += numbers
     if dealt:
-        lease(campaign, person, _gold_due(campaign, person, dealt[-1], settings.gold_every))
+        gold = _gold_due(campaign, person, dealt[-1], campaign.settings.gold_every)
+        lease(campaign, person, gold)
+
+
+def _lines(campaign: Campaign) -> tuple[list[_Line], list[_Line]]:
+    """The parts of the queue that can still fill a class, and the others."""
+    settings = campaign.settings
+    first: list[_Line] = []
+    last: list[_Line] = []
+    for group in campaign.schema.groups:
+        labels = [label.name for label in group.labels]
+        short = [name for name in labels if not is_full(campaign, group, name, settings.target)]
+        for vote in ("", *labels, REJECT):
+            wanted = vote in short if vote and settings.steer else bool(short)
+            (first if wanted else last).append((group.name, vote))
+    return first, last
+
+
+def is_full(campaign: Campaign, group: Group, label: str, target: int) -> bool:
+    query = (
+        "SELECT 1 FROM items WHERE state = 'accepted' AND grp = ? AND label = ? LIMIT 1 OFFSET ?"
+    )
+    return bool(campaign.value(query, group.name, label, target - 1))
 
 
 def _best(
-    campaign: Campaign, person: Person, groups: Sequence[Group], condition: str, count: int
+    campaign: Campaign, person: Person, lines: Sequence[_Line], condition: str, count: int
 ) -> list[int]:
     query = (
-        "SELECT needed, rank, id FROM items INDEXED BY items_to_ask "
-        f"WHERE grp = :group AND needed > 0 AND {_UNSEEN} AND {_NOT_IN_HAND} AND {condition} "
-        "ORDER BY needed, rank LIMIT :count"
+        "SELECT needed, place, id FROM items INDEXED BY items_to_ask "
+        "WHERE grp = :group AND first_vote = :vote AND needed > 0 "
+        f"AND {_UNSEEN} AND {_NOT_IN_HAND} AND {condition} ORDER BY needed, place LIMIT :count"
     )
     values = {"person": person.id, "now": time.time(), "count": count}
-    found = [row for g in groups for row in campaign.sql.execute(query, values | {"group": g.name})]
+    values |= {"steer": campaign.settings.steer, "agree": campaign.schema.quorum.agree}
+    found = [
+        row
+        for group, vote in lines
+        for row in campaign.sql.execute(query, values | {"group": group, "vote": vote})
+    ]
     return [number for *_, number in sorted(found)[:count]]
 
 

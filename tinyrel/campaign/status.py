@@ -57,6 +57,9 @@ class Progress:
     classes: dict[str, dict[str, int]]
     """Accepted items by label, in each group that has candidates."""
     open_by_group: dict[str, int]
+    picked_by_model: int
+    picked_at_random: int
+    """Like the last, counts accepted items."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,10 @@ class _Votes(NamedTuple):
 def campaign_progress(campaign: Campaign) -> Progress:
     """The counts alone, which are much quicker to get than the whole status."""
     with campaign.reading():
-        tallies = campaign.rows("SELECT state, grp, label, count(*) FROM items GROUP BY 1, 2, 3")
+        tallies = campaign.rows(
+            "SELECT state, grp, label, count(*), sum(chosen = 'model'), sum(chosen = 'random') "
+            "FROM items GROUP BY 1, 2, 3"
+        )
         votes = campaign.value(
             "SELECT (SELECT count(*) FROM responses) "
             "- (SELECT count(*) FROM responses WHERE label IS NULL) "
@@ -92,7 +98,7 @@ def campaign_progress(campaign: Campaign) -> Progress:
     classes = {group.name: {label.name: 0 for label in group.labels} for group in groups}
     still_open = dict.fromkeys(classes, 0)
     states: Counter[str] = Counter()
-    for state, group, label, count in tallies:
+    for state, group, label, count, *_ in tallies:
         states[state] += count
         if state == "accepted":
             classes[group][label] = count
@@ -109,6 +115,8 @@ def campaign_progress(campaign: Campaign) -> Progress:
         target=campaign.settings.target,
         classes=classes,
         open_by_group=still_open,
+        picked_by_model=sum(row[4] for row in tallies if row[0] == "accepted"),
+        picked_at_random=sum(row[5] for row in tallies if row[0] == "accepted"),
     )
 
 

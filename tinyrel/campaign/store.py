@@ -12,6 +12,12 @@ from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.schema import Group, Schema, Settings, validation_causes
 
+UNTOUCHED = (
+    "state = 'open' AND NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id) "
+    "AND NOT EXISTS (SELECT 1 FROM leases WHERE item = items.id)"
+)
+"""The condition for an item that nobody holds or has responded to."""
+
 
 class CampaignSettings(Settings):
     target: int = Field(default=50, ge=1)
@@ -22,6 +28,10 @@ class CampaignSettings(Settings):
     """One item in this many is a gold check, while there are any."""
     lease_seconds: float = Field(default=600, gt=0)
     """How long an idle browser keeps its items before others are offered them first."""
+    steer: bool = True
+    """Whether a model picks what to ask about next."""
+    random_share: float = Field(default=0.2, ge=0.05, le=1)
+    """The share of its picks that are drawn at random instead."""
 
     def changed(self, **changes: Any) -> "CampaignSettings":
         try:
@@ -47,16 +57,20 @@ class Campaign(Database):
         id INTEGER PRIMARY KEY,
         key TEXT NOT NULL UNIQUE,  -- the candidate's own id
         grp TEXT NOT NULL,
-        rank INTEGER NOT NULL,     -- its place among items that are equally near a decision
+        rank INTEGER NOT NULL,     -- in the starting order
+        place INTEGER NOT NULL,    -- among items equally near a decision: below 0 once picked
+        chosen TEXT NOT NULL DEFAULT 'order',  -- or 'model', 'random' or 'import'
+        first_vote TEXT NOT NULL DEFAULT '',   -- on a model's pick, while it is the only one
         sampled INTEGER NOT NULL,  -- in the share that gets every vote
         state TEXT NOT NULL,       -- an outcome, or 'gold'
         needed INTEGER NOT NULL,   -- votes to ask for now
         label TEXT,                -- with spans: the decision, or a gold item's right answer
-        spans TEXT,
+        spans TEXT NOT NULL DEFAULT '',
         record BLOB NOT NULL
     );
-    CREATE INDEX items_to_ask ON items (grp, needed, rank) WHERE needed > 0;
-    CREATE INDEX items_by_state ON items (state, grp, label, sampled);
+    CREATE INDEX items_to_ask ON items (grp, first_vote, needed, place) WHERE needed > 0;
+    CREATE INDEX picks ON items (place) WHERE place < 0;
+    CREATE INDEX items_by_state ON items (state, grp, label, sampled, chosen);
     CREATE TABLE responses (
         id INTEGER PRIMARY KEY,    -- the order of arrival
         item INTEGER NOT NULL REFERENCES items,
@@ -77,7 +91,8 @@ class Campaign(Database):
         id INTEGER PRIMARY KEY,
         item INTEGER NOT NULL UNIQUE REFERENCES items,
         label TEXT NOT NULL,
-        spans TEXT NOT NULL
+        spans TEXT NOT NULL,
+        review INTEGER NOT NULL    -- made on an accepted item, and so outranks the quorum
     );
     CREATE TABLE leases (
         id INTEGER PRIMARY KEY,
@@ -105,6 +120,11 @@ class Campaign(Database):
         with self.writing():
             self.set_meta("settings", self.settings.changed(**changes).model_dump())
             self.log("change settings", detail=orjson.dumps(changes).decode())
+            if not self.settings.steer:
+                self.rows(
+                    "UPDATE items INDEXED BY picks SET place = rank, chosen = 'order' "
+                    f"WHERE place < 0 AND {UNTOUCHED}"
+                )
 
     def change_guide(self, guide: Guide) -> None:
         guide.check(self.schema)

@@ -29,6 +29,10 @@ from tinyrel.tables import read_table, write_table
 _OFFSET_COLUMNS = ("head_start", "head_end", "tail_start", "tail_end")
 _REJECT_SPELLINGS = (REJECT, "剔除", "拒绝")
 _UNCHANGED = (None,) * len(_OFFSET_COLUMNS)
+_MARK_IMPORTED = (
+    "UPDATE items SET chosen = 'import' "
+    "WHERE id = ? AND NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id)"
+)
 
 
 class _Vote(NamedTuple):
@@ -90,6 +94,7 @@ def import_votes(
                     raise TinyrelError(f"the file gives {person.name} two votes on {vote.id}")
                 effect = _effect(campaign, person, item, answer, replace)
                 if effect != "unchanged":
+                    campaign.rows(_MARK_IMPORTED, item.number)
                     record(campaign, person, item.number, answer, vote.note, None, IMPORTED)
                     changed.add(item.number)
                 counts[effect] += 1
@@ -173,19 +178,19 @@ def export_votes(campaign: Campaign, path: Path | str) -> None:
     """Write every vote as a table that `import_votes` reads. Offsets mark swaps and mends."""
     columns = ("annotator", "id", "label", *_OFFSET_COLUMNS, "note", "seconds", "time", "group")
     rows = campaign.sql.execute(
-        "SELECT name, key, votes.label, votes.spans, note, seconds, at, grp, state, "
+        "SELECT name, key, votes.label, votes.spans, note, seconds, at, grp, state, chosen, "
         "json_extract(CAST(record AS TEXT), '$.text', '$.head.text', '$.tail.text') FROM votes "
         "JOIN people ON people.id = person JOIN items ON items.id = item ORDER BY votes.id"
     )
     write_table(
         Path(path),
-        (*columns, "state", "text", "head", "tail"),
+        (*columns, "state", "chosen_by", "text", "head", "tail"),
         (
             (
                 *(name, key, label, *(Answer(label, spans).offsets or _UNCHANGED)),
-                *(note, seconds, _timestamp(at), group, state, *orjson.loads(texts)),
+                *(note, seconds, _timestamp(at), group, state, chosen, *orjson.loads(texts)),
             )
-            for name, key, label, spans, note, seconds, at, group, state, texts in rows
+            for name, key, label, spans, note, seconds, at, group, state, chosen, texts in rows
         ),
     )
 

@@ -4,7 +4,7 @@ import time
 
 from tinyrel.campaign.consensus import Answer, Offsets, Outcome, answer_for, decide
 from tinyrel.campaign.people import Person
-from tinyrel.campaign.queue import lease
+from tinyrel.campaign.queue import ON_TRIAL, lease
 from tinyrel.campaign.store import Campaign
 from tinyrel.errors import TinyrelError
 
@@ -105,8 +105,10 @@ def record(
 
 
 def recount(campaign: Campaign, number: int) -> None:
-    """Derive an item's state from its votes and, if they decide nothing, the lead's ruling."""
-    [(state, sampled)] = campaign.rows("SELECT state, sampled FROM items WHERE id = ?", number)
+    """Derive an item's state from its votes and the lead's ruling."""
+    [(state, sampled, on_trial)] = campaign.rows(
+        f"SELECT state, sampled, {ON_TRIAL} FROM items WHERE id = ?", number
+    )
     if state == "gold":
         return
     quorum = campaign.schema.quorum
@@ -115,10 +117,14 @@ def recount(campaign: Campaign, number: int) -> None:
     if sampled and len(rows) < quorum.annotators:
         # How soon a sampled item is asked again must not depend on what its votes say.
         outcome = outcome._replace(needed=max(1, quorum.agree - len(rows)))
-    if outcome.answer is None:
-        for ruling in campaign.rows("SELECT label, spans FROM rulings WHERE item = ?", number):
-            outcome = Outcome("adjudicated", Answer(*ruling), outcome.needed if sampled else 0)
+    for label, spans, review in campaign.rows(
+        "SELECT label, spans, review FROM rulings WHERE item = ?", number
+    ):
+        ruling = Answer(label, spans)
+        if outcome.answer is None or (review and ruling != outcome.answer):
+            outcome = Outcome("adjudicated", ruling, outcome.needed if sampled else 0)
     campaign.rows(
-        "UPDATE items SET state = ?, needed = ?, label = ?, spans = ? WHERE id = ?",
-        *(outcome.state, outcome.needed, *(outcome.answer or (None, "")), number),
+        "UPDATE items SET state = ?, needed = ?, label = ?, spans = ?, first_vote = ? WHERE id = ?",
+        *(outcome.state, outcome.needed, *(outcome.answer or (None, ""))),
+        *(rows[0][0] if on_trial and len(rows) == 1 else "", number),
     )
