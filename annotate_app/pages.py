@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tinyrel.annotate_app.assistant import Assistant
 from tinyrel.annotate_app.component import CARD_FOLDER, show_card
 from tinyrel.annotate_app.lead.page import show_lead_page
 from tinyrel.annotate_app.lead.parts import show
@@ -10,7 +11,7 @@ from tinyrel.annotate_app.words import LANGUAGES, WORDS
 from tinyrel.campaign.desk import briefing
 
 
-def show_page(stores: Stores) -> None:
+def show_page(stores: Stores, assistant: Assistant) -> None:
     st.set_page_config(page_title="tinyrel", page_icon="🏷️", layout="wide")
     st.html(CARD_FOLDER / "page.css")
     with stores.visit(st.query_params.get("key", "").strip()) as visitor:
@@ -28,7 +29,7 @@ def show_page(stores: Stores) -> None:
         return
     # The lead's queries can be long, so they get a connection that no vote waits for.
     with type(store)(store.folder) as own:
-        show_lead_page(own, introduction, language)
+        show_lead_page(own, assistant, introduction, language)
 
 
 def show_failure(_: Exception) -> bool:

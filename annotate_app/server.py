@@ -14,6 +14,7 @@ from starlette.staticfiles import StaticFiles
 from streamlit.web.bootstrap import load_config_options
 
 from tinyrel.annotate_app.api import sync_route
+from tinyrel.annotate_app.assistant import Assistant, Models
 from tinyrel.annotate_app.component import CARD_FOLDER
 from tinyrel.annotate_app.guard import SameOriginOnly
 from tinyrel.annotate_app.pages import show_failure, show_page
@@ -63,12 +64,12 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve(folders: Iterable[Path], listener: socket.socket) -> None:
+def serve(folders: Iterable[Path], listener: socket.socket, models: Models) -> None:
     """Serve campaigns and studies until interrupted. A process can do this once."""
-    with listener, Stores(folders) as stores:
+    with listener, Stores(folders) as stores, Assistant(models, stores.campaigns) as assistant:
         load_config_options(_STREAMLIT_SETTINGS)
         app = st.App(
-            partial(show_page, stores),
+            partial(show_page, stores, assistant),
             routes=[sync_route(stores), Mount("/card", StaticFiles(directory=CARD_FOLDER))],
             middleware=[Middleware(SameOriginOnly)],
             on_script_error=show_failure,

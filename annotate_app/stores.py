@@ -16,6 +16,7 @@ class Stores:
     def __init__(self, folders: Iterable[Path]) -> None:
         self._stores = [store for folder in folders for store in open_stores(folder)]
         self._lock = Lock()
+        self.campaigns = [store.folder for store in self._stores if isinstance(store, Campaign)]
 
     @contextmanager
     def visit(self, token: str) -> Iterator[tuple[Campaign | Study, Person] | None]:

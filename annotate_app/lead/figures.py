@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from tinyrel.annotate_app.lead.parts import show
+from tinyrel.annotate_app.lead.parts import label_title, pair_of_types, show
 from tinyrel.annotate_app.words import Translator
 from tinyrel.campaign.adjudication import latest_notes
 from tinyrel.campaign.status import campaign_progress, campaign_status
+from tinyrel.campaign.steering import latest_advice
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.study import Study
 from tinyrel.campaign.study_report import study_report
@@ -15,7 +16,9 @@ _NOTES_SHOWN = 30
 
 
 def show_progress(campaign: Campaign, t: Translator) -> None:
-    show("progress", t=t, status=campaign_progress(campaign), **_names(campaign.schema, t))
+    steering = {"steer": campaign.settings.steer, "advice": latest_advice(campaign)}
+    names = _names(campaign.schema, t)
+    show("progress", t=t, status=campaign_progress(campaign), **steering, **names)
 
 
 def show_quality(campaign: Campaign, t: Translator) -> None:
@@ -28,13 +31,5 @@ def show_results(study: Study, t: Translator) -> None:
 
 
 def _names(schema: Schema, t: Translator) -> dict[str, object]:
-    pairs = {
-        group.name: " – ".join(t(schema.types[name]) or name for name in (group.head, group.tail))
-        for group in schema.groups
-    }
-    return {"pairs": pairs, "title": partial(_label_title, schema, t)}
-
-
-def _label_title(schema: Schema, t: Translator, group: str, name: str) -> str:
-    label = schema.label(group, name)
-    return (t(label.title) or name) if label else t("reject")
+    pairs = {name: pair_of_types(schema, t, name) for name in schema.groups_by_name}
+    return {"pairs": pairs, "title": partial(label_title, schema, t)}

@@ -5,19 +5,24 @@ from functools import partial
 
 import streamlit as st
 
+from tinyrel.annotate_app.assistant import Assistant
 from tinyrel.annotate_app.component import CARD_FOLDER, show_card
 from tinyrel.annotate_app.lead.data import show_data
 from tinyrel.annotate_app.lead.figures import show_progress, show_quality, show_results
 from tinyrel.annotate_app.lead.parts import show, showing_errors
 from tinyrel.annotate_app.lead.people import show_people
+from tinyrel.annotate_app.lead.review import show_review
 from tinyrel.annotate_app.lead.settings import show_settings
+from tinyrel.annotate_app.lead.trial import show_trial
 from tinyrel.annotate_app.words import LANGUAGES, Translator
 from tinyrel.campaign.desk import Json
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.study import Study
 
 
-def show_lead_page(store: Campaign | Study, briefing: Json, language: str) -> None:
+def show_lead_page(
+    store: Campaign | Study, assistant: Assistant, briefing: Json, language: str
+) -> None:
     st.html(CARD_FOLDER / "lead.css")
     t = Translator(language)
     sections: dict[str, Callable[[], None]]
@@ -31,6 +36,8 @@ def show_lead_page(store: Campaign | Study, briefing: Json, language: str) -> No
             "progress": partial(show_progress, store, t),
             "quality": partial(show_quality, store, t),
             "settle": partial(_show_disputes, briefing, language),
+            "review": partial(show_review, store, t),
+            "try": partial(show_trial, store, assistant, t),
             "people": partial(show_people, store, t),
             "data": partial(show_data, store, t),
             "settings": partial(show_settings, store, t),

@@ -1,4 +1,4 @@
-"""The target, the gold checks' rate and the guidelines."""
+"""The target, the gold checks' rate, steering and the guidelines."""
 
 import streamlit as st
 
@@ -15,6 +15,12 @@ def show_settings(campaign: Campaign, t: Translator) -> None:
         left, right = st.columns(2)
         target = left.number_input(t("target"), 1, value=settings.target, key="target")
         every = right.number_input(t("gold_every"), 2, value=settings.gold_every, key="every")
+        left, right = st.columns(2, vertical_alignment="bottom")
+        steer = left.toggle(t("steer"), settings.steer, key="steer")
+        percent = right.number_input(
+            t("random_share"), 5, 100, round(100 * settings.random_share), 5, key="random"
+        )
+        st.caption(t("steer_hint"))
         texts = {
             code: column.text_area(
                 t("guidelines", language=name), getattr(guide.guidelines, code), 340, key=code
@@ -24,6 +30,8 @@ def show_settings(campaign: Campaign, t: Translator) -> None:
         st.caption(t("guidelines_hint"))
         if st.form_submit_button(t("save"), type="primary"):
             with campaign.writing():
-                campaign.change_settings(target=target, gold_every=every)
+                campaign.change_settings(
+                    target=target, gold_every=every, steer=steer, random_share=percent / 100
+                )
                 campaign.change_guide(guide.model_copy(update={"guidelines": Wording(**texts)}))
             confirm(t("saved"))

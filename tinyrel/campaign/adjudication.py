@@ -8,6 +8,7 @@ from tinyrel.campaign.steering import Doubt, latest_advice
 from tinyrel.campaign.store import Campaign, Item
 from tinyrel.campaign.votes import recount
 from tinyrel.errors import TinyrelError
+from tinyrel.instance import Instance
 
 # Open, but everyone who still has a link has voted on it or skipped it. Looking among the first
 # such person's responses spares a pass over all the items.
@@ -88,15 +89,21 @@ def settle(
         _rule(campaign, lead, number, answer, "settle")
 
 
+def as_accepted(campaign: Campaign, number: int) -> Instance:
+    """The item with the label and mentions that its quorum gave it."""
+    candidate = campaign.item(number).candidate
+    votes = campaign.rows("SELECT label, spans FROM votes WHERE item = ? ORDER BY id", number)
+    state, agreed, _ = decide([Answer(*vote) for vote in votes], campaign.schema.quorum)
+    if state != "accepted" or agreed is None or campaign.is_gold(number):
+        raise TinyrelError(f"{candidate.id} was not accepted, so it cannot be reviewed")
+    return answered(candidate, agreed)
+
+
 def review(campaign: Campaign, lead: Person, number: int, label: str) -> None:
     """Confirm an accepted item's label, or overrule it, which marks the item as adjudicated."""
     item = campaign.item(number)
     with campaign.writing():
-        votes = campaign.rows("SELECT label, spans FROM votes WHERE item = ? ORDER BY id", number)
-        state, agreed, _ = decide([Answer(*vote) for vote in votes], campaign.schema.quorum)
-        if state != "accepted" or agreed is None or campaign.is_gold(number):
-            raise TinyrelError(f"{item.candidate.id} was not accepted, so it cannot be reviewed")
-        mentions = offsets_of(answered(item.candidate, agreed))
+        mentions = offsets_of(as_accepted(campaign, number))
         answer = answer_for(item.candidate, item.group, label, mentions)
         _rule(campaign, lead, number, answer, "review")
 

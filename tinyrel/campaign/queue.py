@@ -137,18 +137,27 @@ def _best(
     campaign: Campaign, person: Person, lines: Sequence[_Line], condition: str, count: int
 ) -> list[int]:
     query = (
-        "SELECT needed, place, id FROM items INDEXED BY items_to_ask "
+        "SELECT needed, place, id, grp FROM items INDEXED BY items_to_ask "
         "WHERE grp = :group AND first_vote = :vote AND needed > 0 "
         f"AND {_UNSEEN} AND {_NOT_IN_HAND} AND {condition} ORDER BY needed, place LIMIT :count"
     )
+    agree = campaign.schema.quorum.agree
     values = {"person": person.id, "now": time.time(), "count": count}
-    values |= {"steer": campaign.settings.steer, "agree": campaign.schema.quorum.agree}
-    found = [
+    values |= {"steer": campaign.settings.steer, "agree": agree}
+    found = sorted(
         row
         for group, vote in lines
         for row in campaign.sql.execute(query, values | {"group": group, "vote": vote})
-    ]
-    return [number for *_, number in sorted(found)[:count]]
+    )
+    # What is begun or picked is sorted into runs, starting with the group that ends the hand.
+    current = campaign.value(
+        "SELECT grp FROM leases JOIN items ON items.id = item WHERE person = ? "
+        "ORDER BY leases.id DESC LIMIT 1",
+        person.id,
+    )
+    turns = list(dict.fromkeys([current, *(group for *_, group in found)]))
+    found.sort(key=lambda row: turns.index(row[3]) if row[0] < agree or row[1] < 0 else len(turns))
+    return [number for _, _, number, _ in found[:count]]
 
 
 def _gold_due(campaign: Campaign, person: Person, after: int, every: int) -> list[int]:

@@ -16,6 +16,10 @@ Out = Annotated[Path, typer.Argument(help="The table to write: .csv, .tsv or .xl
 Target = Annotated[int | None, typer.Option(help="Accepted instances wanted a class (50).")]
 GoldEvery = Annotated[int | None, typer.Option(help="One item in this many is a gold check (20).")]
 GuideFile = Annotated[Path | None, typer.Option(help="Guidelines and practice, in TOML.")]
+Steer = Annotated[bool | None, typer.Option(help="Let a model pick what to ask about (on).")]
+RandomShare = Annotated[
+    float | None, typer.Option(help="The share of its picks drawn at random instead (0.2).")
+]
 
 
 def _given(**options: object) -> dict[str, object]:
@@ -38,6 +42,8 @@ def create(
     full_share: Annotated[
         float | None, typer.Option(help="The share of items that get all N votes (0.1).")
     ] = None,
+    steer: Steer = None,
+    random_share: RandomShare = None,
     url: Url = DEFAULT_URL,
 ) -> None:
     """Start a campaign, and print a link for each annotator and for the lead."""
@@ -57,13 +63,14 @@ def create(
     if quorum:
         chosen = chosen.model_copy(update={"quorum": parse_quorum(quorum)})
     names = split_names(annotators)
+    changes = _given(target=target, full_share=full_share, steer=steer, random_share=random_share)
     tokens = create_campaign(
         folder,
         instances,
         names,
         schema=chosen,
         guide=load_guide(guide, chosen),
-        settings=CampaignSettings().changed(**_given(target=target, full_share=full_share)),
+        settings=CampaignSettings().changed(**changes),
     )
     rule = chosen.quorum
     notice(f"{len(instances):,} candidates; {rule.agree} of {rule.annotators} must agree.")
@@ -91,14 +98,20 @@ def add(
 
 @app.command(name="set")
 def change(
-    folder: Folder, target: Target = None, gold_every: GoldEvery = None, guide: GuideFile = None
+    folder: Folder,
+    target: Target = None,
+    gold_every: GoldEvery = None,
+    steer: Steer = None,
+    random_share: RandomShare = None,
+    guide: GuideFile = None,
 ) -> None:
     """Change settings or the guide, and print the settings."""
     from tinyrel.campaign.guide import load_guide
     from tinyrel.campaign.store import Campaign
 
+    changes = _given(target=target, gold_every=gold_every, steer=steer, random_share=random_share)
     with Campaign(folder) as campaign, campaign.writing():
-        if changes := _given(target=target, gold_every=gold_every):
+        if changes:
             campaign.change_settings(**changes)
         if guide:
             campaign.change_guide(load_guide(guide, campaign.schema))
@@ -136,6 +149,41 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
 
     with Campaign(folder) as campaign:
         (print_json if as_json else print_status)(campaign_status(campaign))
+
+
+@app.command()
+def doubts(folder: Folder, as_json: AsJson = False) -> None:
+    """List the accepted items that look mislabelled to a model, the surest first."""
+    from tinyrel.campaign.adjudication import as_accepted
+    from tinyrel.campaign.store import Campaign
+    from tinyrel.cli.campaign_tables import print_doubts, print_json
+    from tinyrel.models.adviser import Adviser
+
+    with Campaign(folder) as campaign:
+        found = [
+            as_accepted(campaign, doubt.item).to_dict()
+            | {"guess": doubt.guess, "probability": doubt.probability}
+            for doubt in Adviser().advise(campaign).doubts
+        ]
+    (print_json if as_json else print_doubts)(found)
+
+
+@app.command()
+def review(
+    folder: Folder,
+    id: Annotated[str, typer.Argument(help="An accepted item's id.")],
+    label: Annotated[str, typer.Argument(help="Its own label to confirm it, another, or reject.")],
+) -> None:
+    """Confirm an accepted item, or overrule its quorum."""
+    from tinyrel.campaign import adjudication
+    from tinyrel.campaign.people import LEAD, find_person
+    from tinyrel.campaign.store import Campaign
+
+    with Campaign(folder) as campaign:
+        number = campaign.number_of(id)
+        adjudication.review(campaign, find_person(campaign, LEAD), number, label)
+        confirmed = adjudication.as_accepted(campaign, number).label == label
+    print(f"{id} is {'confirmed' if confirmed else 'adjudicated'} as {label}.")
 
 
 @app.command()

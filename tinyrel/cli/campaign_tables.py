@@ -1,7 +1,7 @@
 """A campaign's status and a study's report, for the terminal."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tinyrel.campaign.status import Status
@@ -20,6 +20,11 @@ def print_status(status: "Status") -> None:
     counts = ("accepted", "rejected", "unresolved", "adjudicated", "open", "votes")
     print(", ".join(f"{getattr(status, name):,} {name}" for name in counts))
     print(f"Agreement: {describe_agreement(status.agreement)}")
+    if status.picked_by_model:
+        print(
+            f"Of the accepted, a model picked {status.picked_by_model:,}, "
+            f"and {status.picked_at_random:,} were drawn at random."
+        )
     _print_table(
         ("Group", "Label", f"Accepted (target {status.target})"),
         (
@@ -47,6 +52,21 @@ def print_status(status: "Status") -> None:
             (
                 (pair.group, pair.first, pair.second, f"{pair.pairs:,}")
                 for pair in status.confusions[:5]
+            ),
+        )
+
+
+def print_doubts(doubts: Sequence[dict[str, Any]]) -> None:
+    print(f"Accepted items that look mislabelled: {len(doubts)}")
+    if doubts:
+        _print_table(
+            ("Id", "Accepted as", "The model says", "Head", "Tail", "Text"),
+            (
+                (
+                    *(one["id"], one["label"], f"{one['guess']} ({one['probability']:.0%})"),
+                    *(one["head"]["text"], one["tail"]["text"], one["text"]),
+                )
+                for one in doubts
             ),
         )
 

@@ -30,6 +30,7 @@ def demo(
         return
 
     import tinyrel.annotate_app.server as server
+    from tinyrel.cli.served_models import served_models
 
     try:
         listener = server.listen(DEFAULT_HOST, DEFAULT_PORT if port is None else port)
@@ -38,4 +39,4 @@ def demo(
             raise
         listener = server.listen(DEFAULT_HOST, 0)
     print(demo_links(folder, server.address_of(listener)), flush=True)
-    server.serve([folder], listener)
+    server.serve([folder], listener, served_models())

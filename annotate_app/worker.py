@@ -1,0 +1,78 @@
+"""A process of low priority for a model's work, so that it can neither slow nor stop the app."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from multiprocessing.connection import Connection
+from threading import Lock, Thread
+from typing import Any, TypeVar
+
+from tinyrel.errors import TinyrelError
+
+T = TypeVar("T")
+
+# Forking a process that has threads is unsafe.
+_PROCESSES = multiprocessing.get_context("spawn")
+
+
+class Worker:
+    """Starts at its first call, and again after a crash. It ends when this process does."""
+
+    def __init__(self, niceness: int, environment: Mapping[str, str] | None = None) -> None:
+        self._settings = (niceness, environment or {})
+        self._lock = Lock()
+        self._pipe: Connection | None = None
+
+    def call(self, function: Callable[..., T], *arguments: object) -> T:
+        """Run a module's top-level function there. Whatever goes wrong is a TinyrelError."""
+        with self._lock:
+            try:
+                pipe = self._pipe = self._pipe or self._start()
+                pipe.send((function, arguments))
+                result: T
+                result, failure = pipe.recv()
+            except (EOFError, OSError):
+                self._pipe = None
+                raise TinyrelError("the model's process stopped; is memory short?") from None
+        if failure:
+            raise TinyrelError(failure)
+        return result
+
+    def _start(self) -> Connection:
+        ours, theirs = _PROCESSES.Pipe()
+        with theirs:
+            _PROCESSES.Process(target=_work, args=(theirs, *self._settings), daemon=True).start()
+        return ours
+
+
+def _work(pipe: Connection, niceness: int, environment: Mapping[str, str]) -> None:
+    # Ctrl-C reaches this process too, and should print nothing.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    Thread(target=_end_with_parent, daemon=True).start()
+    os.environ.update(environment)
+    if sys.platform != "win32":
+        os.nice(niceness)
+    try:
+        while True:
+            pipe.send(_outcome(*pipe.recv()))
+    except (EOFError, ConnectionError):
+        return
+
+
+def _outcome(function: Callable[..., Any], arguments: tuple[object, ...]) -> tuple[Any, str | None]:
+    try:
+        return function(*arguments), None
+    except TinyrelError as error:
+        return None, str(error)
+    except Exception as error:
+        return None, f"{type(error).__name__}: {error}"
+
+
+def _end_with_parent() -> None:
+    """Even in the middle of a long call, and even if the parent was killed."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(0)

@@ -1,0 +1,50 @@
+"""The models that the app is given. They run, and are imported, only in its worker processes."""
+
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tinyrel.annotate_app.assistant import Models, Verdict
+from tinyrel.campaign.steering import Advice
+from tinyrel.campaign.store import Campaign
+from tinyrel.instance import Instance
+
+if TYPE_CHECKING:
+    from tinyrel.models.adviser import Adviser
+    from tinyrel.models.classifier import Classifier
+
+_NEAREST = 5
+
+
+def served_models(model: Path | None = None) -> Models:
+    """`model` is a folder from `tinyrel train`, to use in place of the plain pretrained encoder."""
+    return Models(_advise, partial(_classify, model))
+
+
+def _advise(folder: Path) -> Advice:
+    with Campaign(folder) as campaign:
+        return _adviser(folder).advise(campaign)
+
+
+@cache
+def _adviser(_: Path) -> "Adviser":
+    from tinyrel.models.adviser import Adviser
+
+    return Adviser()
+
+
+def _classify(
+    model: Path | None, support: tuple[Instance, ...], query: Instance, pretrained: bool
+) -> Verdict:
+    classifier = _classifier(support, *((model, None) if pretrained else (None, "ngrams")))
+    [prediction] = classifier.predict([query])
+    return prediction.scores, classifier.nearest(query, _NEAREST)
+
+
+@lru_cache(maxsize=1)
+def _classifier(
+    support: tuple[Instance, ...], model: Path | None, encoder: str | None
+) -> "Classifier":
+    from tinyrel.models.classifier import Classifier
+
+    return Classifier(support, model=model, encoder=encoder)
