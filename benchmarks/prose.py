@@ -8,9 +8,6 @@ from pathlib import Path
 
 import orjson
 
-from tinyrel.crawlers.corpus import Corpus
-from tinyrel.crawlers.sentences import split_sentences
-
 TEXT_FIELDS = ["text", "desc", "cause", "prevent"]
 WORD_LISTS = {
     "disease.txt": "disease",
@@ -43,6 +40,10 @@ def write_spliced_prose(data: Path, out: Path, megabytes: float) -> None:
 
     Each sentence is the start of one real sentence, up to a comma, and the rest of another.
     """
+    # Imported here, since a process that measures its children's memory must stay small.
+    from tinyrel.crawlers.corpus import Corpus
+    from tinyrel.crawlers.sentences import split_sentences
+
     texts = (d.text for chunk in Corpus([data / "prose"], TEXT_FIELDS).chunks() for d in chunk)
     real = [s for text in texts for s in split_sentences(text) if s.endswith("。") and "，" in s]
     commas = [[comma.end() for comma in re.finditer("，", sentence)] for sentence in real]

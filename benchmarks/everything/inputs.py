@@ -1,0 +1,97 @@
+"""Inputs of any size, made from the public data. Each function writes into the current folder.
+
+Labels and votes are simulated: time depends on their number, not on their truth.
+"""
+
+import random
+import re
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+
+from benchmarks.campaign import write_votes
+from benchmarks.prose import dictionaries, write_spliced_prose
+from tinyrel.crawlers.align import align
+from tinyrel.files import write_json_lines
+from tinyrel.formats import read_instances, write_instances
+from tinyrel.schema import default_schema
+from tinyrel.sources import load_source
+from tinyrel.tables import write_table
+
+GRID = """
+title = "Two small runs"
+compare = "loss"
+settings = { source = "dataset.jsonl", encoder = "ngrams", groups = ["D-F"], shots = [5] }
+axes.loss = { plain = {}, loloss = { loloss = 1.0 } }
+"""
+
+
+def pages(data: Path, count: int) -> None:
+    """The saved pages in turn, with their own links emptied, and an index that links to all."""
+    saved = [path.read_bytes() for path in sorted(data.glob("pages/*.html"))]
+    saved = [re.sub(rb"(?i)\b(href|src)\s*=", rb"data-\1=", page) for page in saved]
+    (folder := Path("pages")).mkdir()
+    for number, page in enumerate(islice(cycle(saved), count - 1)):
+        (folder / f"{number}.html").write_bytes(page)
+    links = (f'<a href="{number}.html">{number}</a>' for number in range(count - 1))
+    (folder / "index.html").write_text("".join(links))
+
+
+def chinese(data: Path, megabytes: float) -> None:
+    write_spliced_prose(data, Path("chinese.jsonl"), megabytes)
+
+
+def english(megabytes: float) -> None:
+    """Halves of FewRel's sentences joined at random, with its names as diseases and foods."""
+    instances, rng = load_source("fewrel:val_wiki").instances, random.Random(0)
+    names = {(i.head.text, "disease") for i in instances} | {
+        (i.tail.text, "food") for i in instances
+    }
+    write_table(Path("english.tsv"), ["name", "type"], sorted(n for n in names if len(n[0]) <= 100))
+    sentences = [instance.text.replace(" ,", ",").split() for instance in instances]
+
+    def document() -> dict[str, str]:
+        pairs = (rng.sample(sentences, 2) for _ in range(25))
+        halves = (a[: len(a) // 2] + b[len(b) // 2 :] for a, b in pairs)
+        return {"text": " ".join(word for words in halves for word in words)}
+
+    count = round(megabytes * 1e6 / len(document()["text"]))
+    write_json_lines(Path("english.jsonl"), (document() for _ in range(count)))
+
+
+def instances(data: Path, *, candidates: int, dataset: int, support: int, queries: int) -> None:
+    """The aligner's best candidates, three votes on each, and labelled sets with even classes."""
+    align(["chinese.jsonl"], dictionaries(data), "candidates.jsonl", limit=candidates)
+    found, rng = list(read_instances(Path("candidates.jsonl"))), random.Random(0)
+    assert len(found) == candidates
+    groups = default_schema().groups_by_name
+    true = [replace(one, label=rng.choice(groups[one.group].labels).name) for one in found]
+    write_votes(Path("votes.csv"), true, 3)
+
+    classes = cycle((group, label) for group in groups.values() for label in group.labels)
+    labelled = [
+        replace(
+            one,
+            head=replace(one.head, type=group.head),
+            tail=replace(one.tail, type=group.tail),
+            group=group.name,
+            label=label.name,
+        )
+        for one, (group, label) in zip(found[:dataset], classes, strict=False)
+    ]
+    write_instances(labelled, Path("dataset.jsonl"))
+    write_instances(labelled[:support], Path("support.jsonl"))
+    write_instances(found[-queries:], Path("queries.jsonl"))
+    Path("grid.toml").write_text(GRID)
+
+
+def answers() -> None:
+    """Every participant of the study but `a` answers everything."""
+    from tinyrel.campaign.people import everyone
+    from tinyrel.campaign.study import Study
+
+    with Study("study") as study, study.writing():
+        for person in everyone(study):
+            if person.name not in ("a", "lead"):
+                for question in study.questions(person, answered=False, count=10**6):
+                    study.answer(person, question.number, 0)
