@@ -10,10 +10,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 from playwright.sync_api import Browser, Page
 
-from benchmarks.campaign import TEAM, labelled, write_votes
+from benchmarks.campaign import TEAM, labelled, spread, write_votes
 from tests.annotate_app.rig import Server, chromium
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.people import everyone, mark_briefed
@@ -43,11 +42,6 @@ new MutationObserver(() => {
   unsaved = [];
 }).observe(document, { subtree: true, attributeFilter: ["data-unsaved"] });
 """
-
-
-def spread(milliseconds: list[float]) -> str:
-    median, p95, worst = np.percentile(milliseconds, [50, 95, 100])
-    return f"median {median:.0f} ms, 95th percentile {p95:.0f} ms, worst {worst:.0f} ms"
 
 
 def voting(browser: Browser, server: Server, tokens: dict[str, str], rounds: int) -> None:

@@ -14,6 +14,8 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from tests.campaign.crowd import faults, vote_at_once
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.consensus import REJECT
@@ -49,6 +51,11 @@ def write_votes(path: Path, instances: list[Instance], each: int) -> None:
         for name in rng.sample(TEAM, each)
     )
     write_table(path, ("annotator", "id", "label"), rows)
+
+
+def spread(milliseconds: list[float]) -> str:
+    median, p95, worst = np.percentile(milliseconds, [50, 95, 100])
+    return f"median {median:.1f} ms, 95th percentile {p95:.1f} ms, worst {worst:.0f} ms"
 
 
 def command(title: str, *arguments: object) -> None:

@@ -106,11 +106,13 @@ def _most_wanted(pool: Pool, standing: Standing, drawn: list[int], target: int) 
     free[coming] = False
     # Left alone, the model would ask for the same few names and sentences over and over.
     repeats = pool.repeats(~free)
+    # Faint chances count for less, or a class that the pool lacks would be chased for ever.
+    sure = chances**1.5
     while True:
         # Votes that are expected may never come, so a class is wanted until it is really full.
         missing = np.maximum(target - expected, accepted < target)
         # Squared, because the class that is furthest behind decides when the campaign ends.
-        worth = chances @ (missing**2 * rarity + _SURPLUS).astype(np.float32)
+        worth = sure @ (missing**2 * rarity + _SURPLUS).astype(np.float32)
         row = int(np.where(free, worth / (1 + repeats), -1).argmax())
         yield int(pool.numbers[row])
         free[row] = False

@@ -11,6 +11,10 @@ def shown(page):
     return int(page.locator("[data-item]").get_attribute("data-item"))
 
 
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
 def press(page, *keys):
     """Press each key after long enough to have read the sentence."""
     for key in keys:

@@ -1,17 +1,13 @@
 import orjson
 from playwright.sync_api import expect
 
-from tests.annotate_app.helpers import press, shown, wait_until_saved
+from tests.annotate_app.helpers import click, press, shown, wait_until_saved
 from tests.campaign.helpers import FORBID, NA, NEG, POS, candidates, vote, vote_in_turn
 from tinyrel.annotate_app.words import LANGUAGES, WORDS
 from tinyrel.campaign.people import authenticate, invite
 from tinyrel.campaign.status import campaign_status
 
 NAME = "*王*~2~<i>:smile:"
-
-
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def download(page, name):

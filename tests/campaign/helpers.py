@@ -1,6 +1,7 @@
 """Made-up candidates, and short ways to drive a campaign."""
 
 from tinyrel.campaign.people import find_person
+from tinyrel.campaign.queue import deal
 from tinyrel.campaign.votes import cast_vote
 from tinyrel.instance import Instance, Span
 
@@ -28,6 +29,10 @@ def candidates(count, group="D-F", label=None, start=0):
     return [candidate(number, group, label) for number in range(start, start + count)]
 
 
+def hand(campaign, name, **options):
+    return [item.candidate.id for item in deal(campaign, find_person(campaign, name), **options)]
+
+
 def vote(campaign, name, key, label, **details):
     cast_vote(campaign, find_person(campaign, name), campaign.number_of(key), label, **details)
 
@@ -35,3 +40,30 @@ def vote(campaign, name, key, label, **details):
 def vote_in_turn(campaign, key, *labels):
     for name, label in zip(NAMES, labels, strict=False):
         vote(campaign, name, key, label)
+
+
+PHRASES = {POS: "可以多吃", NEG: "应当少吃", FORBID: "绝对禁食", "reject": "点击广告"}
+
+
+def telling(**counts):
+    """Labelled instances whose words give the label away: `telling(POS=9)` gives nine of POS."""
+    labels = {"POS": POS, "NEG": NEG, "FORBID": FORBID, "REJECT": "reject"}
+    wanted = [labels[name] for name, count in counts.items() for _ in range(count)]
+    return [
+        Instance(
+            id=f"c{number}",
+            text=f"{(head := chr(0x4E00 + number) + '病')}的人{PHRASES[label]}菠菜，第{number}句。",
+            head=Span(0, 2, head),
+            tail=Span(8, 10, "菠菜"),
+            group="D-F",
+            label=label,
+        )
+        for number, label in enumerate(wanted)
+    ]
+
+
+def decide(campaign, instances):
+    """Three annotators give each instance its own label."""
+    with campaign.writing():
+        for instance in instances:
+            vote_in_turn(campaign, instance.id, *[instance.label] * 3)

@@ -6,17 +6,13 @@ from itertools import groupby
 
 import pytest
 
-from tests.campaign.helpers import HAS, NA_DS, NAMES, NEG, POS, candidates, vote, vote_in_turn
+from tests.campaign.helpers import HAS, NA_DS, NAMES, NEG, POS, candidates, hand, vote, vote_in_turn
 from tinyrel.campaign.adjudication import disputes
 from tinyrel.campaign.candidates import add_candidates
 from tinyrel.campaign.people import find_person, invite, revoke
 from tinyrel.campaign.queue import deal
 from tinyrel.campaign.status import campaign_status
 from tinyrel.campaign.votes import cast_vote, retract
-
-
-def hand(campaign, name, **options):
-    return [item.candidate.id for item in deal(campaign, find_person(campaign, name), **options)]
 
 
 def work_to_the_end(campaign, names, choose, seed=0):
