@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from tinyrel.crawlers.folding import is_chinese
+from tinyrel.crawlers.folding import has_chinese, is_chinese
 from tinyrel.crawlers.words import chinese_words
 
 Names = Mapping[str, tuple[str, ...]]
@@ -40,7 +40,7 @@ class Item(NamedTuple):
 
 def enumerations(sentence: str, known: Names) -> Iterator[list[Item]]:
     """The lists in a folded sentence that hold a known name."""
-    if any(map(is_chinese, sentence)):
+    if has_chinese(sentence):
         for pattern, certainty in ((_CHINESE_LIST, 1.0), (_CHINESE_COMMA_LIST, _BY_COMMAS)):
             for found in pattern.finditer(sentence):
                 parts = _CHINESE_ITEM.finditer(sentence, *found.span())
@@ -102,12 +102,21 @@ def _english_item(sentence: str, start: int, end: int, known: Names, first: bool
     size = next((n for n, word in enumerate(outward) if word in _FUNCTION_WORDS), len(words))
     for length in range(min(len(words), 2 * _LONGEST_ENGLISH), 0, -1):
         name = " ".join(outward[:length][::step])
-        singulars = name.removesuffix("s"), name.removesuffix("es"), re.sub("ies$", "y", name)
-        forms = [form for form in (name, *singulars) if form in known]
+        form = _as_known(name, known)
         # "Sweet potato" is new though "potato" is known; in "likes potato, ..." nothing is.
-        if forms and (length >= size or first or sentence[end : end + 1] != ","):
-            return Item(forms[0], start, 1.0)
+        if form and (length >= size or first or sentence[end : end + 1] != ","):
+            return Item(form, start, 1.0)
     name = " ".join(outward[:size][::step])
     certainty = 1.0 if size == len(words) and not first else _OPEN_ENDED
     plausible = 0 < size <= _LONGEST_ENGLISH and name[0].isalpha()
     return Item(name, end - len(name) if first else start, certainty * plausible)
+
+
+def _as_known(name: str, known: Names) -> str | None:
+    """The name or its singular, whichever the dictionary has."""
+    if name in known:
+        return name
+    if not name.endswith("s"):
+        return None
+    singulars = name[:-1], name.removesuffix("es"), name.removesuffix("ies") + "y"
+    return next((singular for singular in singulars if singular in known), None)

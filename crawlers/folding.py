@@ -1,5 +1,6 @@
 """The form in which names are compared: no letter case, no full-width forms, the same length."""
 
+import re
 import unicodedata
 from functools import cache
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 # Planes above the first hold rare Chinese characters and emoji, which fold to themselves.
 _FOLDED_BELOW = 0x10000
 _TYPOGRAPHIC = {"‘": "'", "’": "'", "‐": "-", "‑": "-", "–": "-", "−": "-", "\t": " "}
+_CHINESE = re.compile("[\u3400-\u9fff]")
 
 Points = NDArray[np.uint32]
 
@@ -28,6 +30,10 @@ def fold(text: str) -> str:
 
 def is_chinese(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff"
+
+
+def has_chinese(text: str) -> bool:
+    return _CHINESE.search(text) is not None
 
 
 def are_chinese(points: Points) -> NDArray[np.bool_]:

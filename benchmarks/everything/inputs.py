@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks.campaign import write_votes
 from benchmarks.prose import dictionaries, write_spliced_prose
 from tinyrel.crawlers.align import align
+from tinyrel.crawlers.dictionary import MAX_NAME_LENGTH
 from tinyrel.files import write_json_lines
 from tinyrel.formats import read_instances, write_instances
 from tinyrel.schema import default_schema
@@ -42,12 +43,13 @@ def chinese(data: Path, megabytes: float) -> None:
 
 
 def english(megabytes: float) -> None:
-    """Halves of FewRel's sentences joined at random, with its names as diseases and foods."""
+    """Halves of FewRel's sentences joined at random, with its longer names as diseases and foods."""
     instances, rng = load_source("fewrel:val_wiki").instances, random.Random(0)
     names = {(i.head.text, "disease") for i in instances} | {
         (i.tail.text, "food") for i in instances
     }
-    write_table(Path("english.tsv"), ["name", "type"], sorted(n for n in names if len(n[0]) <= 100))
+    phrases = (row for row in names if " " in row[0] and len(row[0]) <= MAX_NAME_LENGTH)
+    write_table(Path("english.tsv"), ["name", "type"], sorted(phrases))
     sentences = [instance.text.replace(" ,", ",").split() for instance in instances]
 
     def document() -> dict[str, str]:
