@@ -48,6 +48,11 @@ def method_class(recipe: Recipe) -> type[Method]:
         raise TinyrelError("mlman matches token states: use the encoder cnn, lstm or transformer")
     if method is BertPair and (static or recipe.encoder == "ngrams"):
         raise TinyrelError("bert-pair fine-tunes a pretrained encoder: give its name or folder")
+    if recipe.tuned_encoder and (static or method is not Ridge):
+        raise TinyrelError(
+            "the best preset fine-tunes BERT for ridge on a frozen encoder; "
+            f"use another preset for {recipe.method} on {recipe.encoder}"
+        )
     if recipe.vectors and not static:
         raise TinyrelError("--vectors is for the encoders cnn, lstm and transformer")
     if recipe.loloss and method.fixed_shots:
@@ -57,21 +62,21 @@ def method_class(recipe: Recipe) -> type[Method]:
     return method
 
 
-def build_model(recipe: Recipe, classes: int, device: torch.device) -> Method:
-    """`classes` is the number of training classes. The first weights depend on the seed alone."""
+def build_model(recipe: Recipe, labels: int, device: torch.device) -> Method:
+    """`labels` is the number of training labels. The first weights depend on the seed alone."""
     method = method_class(recipe)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(recipe.seed)
-        return method(_encoder(recipe, classes), recipe.train_ways, recipe.train_shots).to(device)
+        return method(_encoder(recipe, labels), recipe.train_ways, recipe.train_shots).to(device)
 
 
-def _encoder(recipe: Recipe, classes: int) -> Encoder:
+def _encoder(recipe: Recipe, labels: int) -> Encoder:
     if recipe.encoder in _STATIC:
         vectors = load_vectors(recipe.vectors or "random")
         return _STATIC[recipe.encoder](vectors, recipe.max_tokens, recipe.dropout)
     if recipe.method == "bert-pair":
         return PairEncoder(recipe)
-    return FrozenEncoder(recipe, classes, None if recipe.method == "ridge" else StaticEncoder.width)
+    return FrozenEncoder(recipe, labels, None if recipe.method == "ridge" else StaticEncoder.width)
 
 
 def choose_device(name: str | None) -> torch.device:

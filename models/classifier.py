@@ -156,6 +156,6 @@ def _load_for(support: list[Instance], folder: Path, device: torch.device) -> tu
     known = set(config.sentences)
     seen = sum(sentence_key(instance) in known for instance in support)
     if isinstance(model.encoder, FrozenEncoder) and seen > len(support) / 10:
-        # Its classifiers know these examples by heart, which would make every score too high.
-        model.encoder.classifiers.zero_()
+        # It knows these examples by heart, which would make every score too high.
+        model.encoder.forget_instances()
     return model, config.recipe

@@ -8,6 +8,8 @@ from pathlib import Path
 import torch
 
 from tinyrel.models.build import build_model
+from tinyrel.models.encoders.frozen import FrozenEncoder
+from tinyrel.models.fine_tuning import fine_tune
 from tinyrel.models.fingerprints import fingerprint
 from tinyrel.models.methods.base import Method
 from tinyrel.models.recipe import Recipe
@@ -52,8 +54,7 @@ def fit_model(
     """Train on the first source, enriched by the others. That takes two usable classes."""
     started, forecast = time.perf_counter(), forecast or Forecast()
     training = training_set(sources, recipe)
-    classes = len(set(training.classes))
-    model = build_model(recipe, classes, device)
+    model = build_model(recipe, len(set(training.labels)), device)
     tasks = Tasks(training, recipe, exact_ways=model.fixed_ways)
     losses: list[float] = []
     for reason, count in training.left_out.items():
@@ -61,6 +62,8 @@ def fit_model(
     if not tasks.original:
         notice(f"{name}: training is skipped: it needs two classes that are not tested")
     elif recipe.steps:
+        if isinstance(model.encoder, FrozenEncoder) and model.encoder.tuned:
+            fine_tune(model.encoder.tuned, training, recipe.seed, checkpoints)
         prepared = model.encoder.prepare(training.instances)
         with torch.no_grad():
             inputs = model.encoder.fit({k: v.to(device) for k, v in prepared.items()}, training)
@@ -76,7 +79,7 @@ def fit_model(
     return model, Training(
         group=name,
         instances=len(training.instances),
-        classes=classes,
+        classes=len(set(training.classes)),
         left_out=training.left_out,
         ways=recipe.train_ways,
         shots=recipe.train_shots,

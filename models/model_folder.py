@@ -30,9 +30,9 @@ FORMAT_VERSION = 1
 class ModelConfig(Settings):
     format_version: int = FORMAT_VERSION
     recipe: Recipe
-    classes: int
+    labels: int
     fingerprint: str | None
-    """Of the pretrained encoder, whose weights stay where they are and must not change."""
+    """Of the pretrained encoders, whose weights stay where they are and must not change."""
     sentences: list[str]
     """Fingerprints of the sentences that it was trained on."""
 
@@ -42,18 +42,18 @@ def sentence_key(instance: Instance) -> str:
 
 
 def _fingerprint(model: Method) -> str | None:
-    pretrained = model.encoder.pretrained if isinstance(model.encoder, FrozenEncoder) else None
-    return pretrained.fingerprint if pretrained else None
+    return model.encoder.fingerprint if isinstance(model.encoder, FrozenEncoder) else None
 
 
 def train_model(source: str | Path, out: str | Path, **settings: Any) -> Training:
-    """Train the `fast` head on all of a SOURCE, and write it to the new folder `out`.
+    """Train a preset's model on all of a SOURCE, and write it to the new folder `out`.
 
-    `settings` are as for `run_benchmark`: `encoder`, `enrich`, `steps`, `seed`, `device` and so on.
+    `settings` are as for `run_benchmark`: `preset`, `encoder`, `enrich`, `seed` and so on.
     """
     options, chosen = split_settings(settings)
-    if "encoder" in chosen and (Path(chosen["encoder"]) / "config.json").is_file():
-        chosen["encoder"] = str(Path(chosen["encoder"]).resolve())
+    for key in {"encoder", "tuned_encoder"} & set(chosen):
+        if (Path(chosen[key]) / "config.json").is_file():
+            chosen[key] = str(Path(chosen[key]).resolve())
     with atomic_folder(Path(out)) as folder:
         sources = [load_source(name) for name in (source, *options.enrich)]
         recipe = recipe_for(options, chosen | {"method": "ridge"}, sources)
@@ -61,11 +61,12 @@ def train_model(source: str | Path, out: str | Path, **settings: Any) -> Trainin
         if not training.steps:
             cause = f"training needs two classes of {recipe.episode_size} instances in one group"
             raise input_error(source, None, f"{cause}; with fewer, predict without --model")
+        learned = training_set(sources, recipe)
         config = ModelConfig(
             recipe=recipe,
-            classes=training.classes,
+            labels=len(set(learned.labels)),
             fingerprint=_fingerprint(model),
-            sentences=sorted(set(map(sentence_key, training_set(sources, recipe).instances))),
+            sentences=sorted(set(map(sentence_key, learned.instances))),
         )
         write_tensors(folder / "model.safetensors", model.state_dict())
         write_json(folder / "config.json", config.model_dump(mode="json"))
@@ -83,9 +84,10 @@ def load_model(folder: Path, device: torch.device) -> tuple[Method, ModelConfig]
         config = ModelConfig.model_validate(stored)
     except ValidationError as error:
         raise input_error(path, None, validation_causes(error)) from None
-    model = build_model(config.recipe, config.classes, device)
+    model = build_model(config.recipe, config.labels, device)
     if _fingerprint(model) != config.fingerprint:
-        cause = f"{config.recipe.encoder} no longer has the weights that this model was trained on"
+        names = " or ".join(filter(None, (config.recipe.encoder, config.recipe.tuned_encoder)))
+        cause = f"{names} no longer has the weights that this model was trained on"
         raise input_error(folder, None, f"{cause}; train it again")
     try:
         model.load_state_dict(load_file(folder / "model.safetensors"))

@@ -5,10 +5,15 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from tinyrel.errors import TinyrelError
-from tinyrel.models.encoders.hub import CHINESE_BERT, ENGLISH_BERT
+from tinyrel.models.encoders.hub import (
+    CHINESE_BERT,
+    ENGLISH_BERT,
+    ENGLISH_LARGE,
+    MULTILINGUAL_LARGE,
+)
 from tinyrel.schema import Settings, validation_causes
 
-Preset = Literal["fast", "paper"]
+Preset = Literal["fast", "best", "paper"]
 STATIC_ENCODERS = ("cnn", "lstm", "transformer")
 
 
@@ -21,6 +26,8 @@ class Recipe(Settings):
     """For cnn, lstm and transformer: `random`, a GloVe or word2vec file, or a pretrained model."""
     layers: int | None = Field(None, ge=1)
     """How many layers of a pretrained encoder to keep. All by default."""
+    tuned_encoder: str | None = None
+    """A BERT whose upper layers are fine-tuned, to add views to those of the frozen `encoder`."""
     chinese: bool = True
     events: bool = False
     max_tokens: int = Field(80, ge=8, le=240)
@@ -50,11 +57,15 @@ class Recipe(Settings):
     @property
     def title(self) -> str:
         """What the system is, for a table's row."""
-        encoder = self.encoder.rstrip("/").rpartition("/")[2]
         frozen = self.encoder not in (*STATIC_ENCODERS, "ngrams") and self.method != "bert-pair"
-        parts = [f"{self.method} on {'frozen ' * frozen}{encoder}"]
+        parts = [f"{self.method} on {'frozen ' * frozen}{_short(self.encoder)}"]
+        parts += [f"tuned {_short(self.tuned_encoder)}"] if self.tuned_encoder else []
         parts += ["support classifier"] * self.support_classifier + ["LoLoss"] * (self.loloss > 0)
         return " + ".join(parts)
+
+
+def _short(encoder: str) -> str:
+    return encoder.rstrip("/").rpartition("/")[2]
 
 
 _BY_METHOD: dict[str, dict[str, Any]] = {
@@ -86,7 +97,7 @@ _SHORT_BY_METHOD: dict[str, dict[str, Any]] = {
 _FROZEN: dict[str, Any] = {"max_tokens": 96, "max_training": 3000, "train_shots": 5, "steps": 1000}
 _FROZEN_RIDGE: dict[str, Any] = {
     "steps": 240,
-    "learning_rate": 0.04,
+    "learning_rate": 0.01,
     "train_ways": 6,
     "within_families": True,
     "support_classifier": False,
@@ -122,6 +133,9 @@ def choose_recipe(
         layers.append({"vectors": bert})
     elif method != "bert-pair":
         layers += [_FROZEN, _FROZEN_RIDGE if method == "ridge" else {}]
+    if preset == "best":
+        large = {"encoder": MULTILINGUAL_LARGE if chinese else ENGLISH_LARGE, "layers": 21}
+        layers += [{"tuned_encoder": bert}, {} if "encoder" in chosen else large]
     try:
         return Recipe(**{key: value for layer in (*layers, chosen) for key, value in layer.items()})
     except ValidationError as error:

@@ -31,6 +31,11 @@ class TrainingSet:
     """1 where the instance comes from a cross-domain source."""
     left_out: Counter[str]
 
+    @property
+    def labels(self) -> Indexes:
+        """As `classes`, but with a merged class kept apart in each of its groups."""
+        return _numbered(list(zip(self.classes, self.groups, strict=True)))
+
     def pools(self, rows: Indexes) -> list[Indexes]:
         """`rows`, class by class. Sorted by name, a class tends to keep its classifier slot."""
         return [rows[self.classes[rows] == number] for number in np.unique(self.classes[rows])]

@@ -78,7 +78,7 @@ class Trainer:
         yield len(losses)
         self.model.train()
         saved_at = time.monotonic()
-        with _repeatable(self.device) as generator:
+        with repeatable(self.device) as generator:
             for first in range(len(losses), recipe.steps, recipe.slow_every):
                 steps = range(first, min(first + recipe.slow_every, recipe.steps))
                 # Dropout depends on the step alone, so a resumed run equals an unbroken one.
@@ -100,7 +100,7 @@ class Trainer:
 
 
 @contextmanager
-def _repeatable(device: torch.device) -> Iterator[torch.Generator]:
+def repeatable(device: torch.device) -> Iterator[torch.Generator]:
     """Yield the generator that dropout draws from, and leave the caller's settings as they were."""
     if device.type != "cuda":
         with torch.random.fork_rng(devices=[]):

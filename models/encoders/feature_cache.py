@@ -19,8 +19,8 @@ class FeatureCache:
         row = self._connection.execute("SELECT value FROM features WHERE key = ?", [key]).fetchone()
         return torch.from_numpy(np.frombuffer(row[0], np.float16).copy()) if row else None
 
-    def put(self, keys: Sequence[bytes], features: Tensor) -> None:
-        rows = zip(keys, (row.tobytes() for row in features.numpy()), strict=True)
+    def put(self, keys: Sequence[bytes], features: Sequence[Tensor]) -> None:
+        rows = zip(keys, (row.numpy().tobytes() for row in features), strict=True)
         with self._connection:
             self._connection.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", rows)
 

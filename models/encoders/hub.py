@@ -7,6 +7,8 @@ from tinyrel.errors import TinyrelError
 
 CHINESE_BERT = "google-bert/bert-base-chinese"
 ENGLISH_BERT = "google-bert/bert-base-uncased"
+ENGLISH_LARGE = "FacebookAI/roberta-large"
+MULTILINGUAL_LARGE = "FacebookAI/xlm-roberta-large"
 
 
 def fast_precision(device: Any) -> Any:
@@ -42,7 +44,12 @@ def load_pretrained(name: str) -> tuple[Any, Any]:
 
 def splitter(tokenizer: Any) -> Callable[[str], list[int]]:
     """Text to token ids. A literal `[MASK]` or `[SEP]` in a sentence stays ordinary text."""
+    from tokenizers import models, pre_tokenizers
+
     backend = tokenizer.backend_tokenizer
+    if isinstance(backend.model, models.Unigram):
+        # SentencePiece would put a space before each piece of a sentence, even in Chinese.
+        backend.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="never")
     backend.no_truncation()
     backend.no_padding()
     backend.encode_special_tokens = True

@@ -34,9 +34,10 @@ class Marker:
         self.split = splitter(tokenizer)
         self.max_tokens = max_tokens
         language = "chinese" if chinese else "other"
-        self.marks = [[self.split(mark) for mark in pair] for pair in _MARKS[language]]
+        space = "" if chinese else " "
+        self.marks = [[self.split(space + mark) for mark in pair] for pair in _MARKS[language]]
         self.clozes = [c.split() for c in _CLOZES["events" if events else "relations", language]]
-        self.words = {word: self.split(f" {word}") for cloze in self.clozes for word in cloze}
+        self.words = {word: self.split(space + word) for cloze in self.clozes for word in cloze}
 
     def mark(self, instance: Instance, *, cloze: bool = True) -> tuple[list[int], Regions]:
         """Token ids from CLS to SEP, and the regions among them."""

@@ -42,11 +42,13 @@ def tokenize(
 ) -> Tokens[T]:
     """Split the text piece by piece, so that no token straddles the edge of a mention."""
     text, spans = instance.text, instance.spans.values()
-    # Byte-level tokenizers attach a space to the word that follows it.
+    # Byte-level tokenizers attach a space to the word that follows it, so the first gets one too.
     ranges = [(len(text[: span.start].rstrip()), span.end) for span in spans]
     cuts = sorted({0, len(text), *(edge for edges in ranges for edge in edges)})
+    lead = " " * text[0].isascii()
     pieces = [
-        split(text[left:right]) or [unknown] * any(left == start for start, _ in ranges)
+        split(lead * (left == 0) + text[left:right])
+        or [unknown] * any(left == start for start, _ in ranges)
         for left, right in pairwise(cuts)
     ]
     position = dict(zip(cuts, accumulate(map(len, pieces), initial=0), strict=True))

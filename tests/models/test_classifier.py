@@ -114,7 +114,7 @@ def test_predictions_can_go_to_a_spreadsheet_but_not_over_an_input(toy, save, tm
     [
         ({"format_version": 2}, "a newer tinyrel"),
         ({"fingerprint": "other"}, "no longer has the weights"),
-        ({"classes": 3}, "the weights are damaged"),
+        ({"labels": 3}, "the weights are damaged"),
     ],
 )
 def test_a_model_that_cannot_be_trusted_is_refused(toy, save, tmp_path, change, cause):

@@ -21,7 +21,7 @@ Number = float | None
 def benchmark(
     source: Annotated[str, Argument(help="A dataset's name, a file or a folder.")] = "tinyrel_cm",
     out: Annotated[Path | None, Option(help="Folder for the results. [default: in runs/]")] = None,
-    preset: Annotated[str, Option(help="fast, or paper for the MICK paper's settings.")] = "fast",
+    preset: Annotated[str, Option(help="fast, best, or paper for the paper's settings.")] = "fast",
     protocol: Annotated[str, Option(help="strict, or paper to allow shared sentences.")] = "strict",
     method: Annotated[
         Text,

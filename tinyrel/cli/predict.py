@@ -20,6 +20,7 @@ Device = Annotated[str | None, Option(help="cpu or cuda. [default: cuda if prese
 def train(
     source: Annotated[str, Argument(help="Labelled data: a dataset's name, a file or a folder.")],
     out: Annotated[Path, Option(help="A new folder for the model.")],
+    preset: Annotated[str, Option(help="fast, or best to fine-tune as well.")] = "fast",
     encoder: Encoder = None,
     enrich: Annotated[list[str] | None, Option(help="A further source. Repeatable.")] = None,
     steps: Annotated[int | None, Option(min=1, help="Training episodes.")] = None,
@@ -30,7 +31,14 @@ def train(
     from tinyrel.models.model_folder import train_model
 
     training = train_model(
-        source, out, encoder=encoder, enrich=enrich, steps=steps, seed=seed, device=device
+        source,
+        out,
+        preset=preset,
+        encoder=encoder,
+        enrich=enrich,
+        steps=steps,
+        seed=seed,
+        device=device,
     )
     typer.echo(f"Trained on {training.instances:,} instances of {training.classes} classes: {out}")
 
