@@ -31,8 +31,6 @@ class Source:
     """Present when the source carries one, or when its labels are TinyRel-CM's."""
     notes: Counter[str] = field(default_factory=Counter)
     """Rows that the reader skipped, had to guess or tidied, by reason."""
-    splits: tuple[str, ...] = ()
-    """The splits that `NAME:SPLIT` can pick."""
     places: Mapping[str, Place] = field(default_factory=dict)
     """Where each instance is in its file, by id."""
     facts: Mapping[str, str] = field(default_factory=dict)
@@ -171,7 +169,6 @@ class Splits:
         source = replace(
             source,
             name=entry.name,
-            splits=self._all,
             facts={**facts, **source.facts},
             license=entry.license,
             files=(path, *brat.files_of(path)),
