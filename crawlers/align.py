@@ -17,6 +17,7 @@ from tinyrel.crawlers.ranking import LAST_BELOW, rank
 from tinyrel.crawlers.report import count_lines
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.files import atomic_write, refuse_overwrite
+from tinyrel.formats import format_for
 from tinyrel.parallel import map_chunks
 from tinyrel.progress import progress_bar
 from tinyrel.schema import Schema, default_schema
@@ -69,7 +70,7 @@ def align(
     corpus = Corpus(corpora, text_fields)
     files = [DictionaryFile.parse(given) for given in dictionaries]
     refuse_overwrite(out, [*corpus.paths, *(file.path for file in files)])
-    if out.suffix.lower() in {".csv", ".tsv", ".xlsx", ".gz"}:
+    if format_for(out) != "jsonl":
         cause = "candidates are JSON Lines; write a .jsonl file, which `tinyrel convert` can take"
         raise input_error(out, None, cause)
     dictionary = load_dictionary(files, schema, report.dropped)

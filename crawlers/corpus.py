@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.files import MEGABYTE, open_utf8, read_json_lines
+from tinyrel.files import MEGABYTE, content_suffix, open_utf8
+from tinyrel.formats.records import Place, json_records
 from tinyrel.progress import notice
 from tinyrel.tables import read_table
 
-_JSON_LINES = (".jsonl", ".ndjson", ".json")
+_JSON = (".jsonl", ".ndjson", ".json")
 _TABLES = (".csv", ".tsv", ".xlsx")
 _PAGES = (".html", ".htm", ".shtml", ".xhtml")
 # Tables in a folder are left alone: beside a corpus, they are usually its dictionaries.
-_IN_A_FOLDER = (*_JSON_LINES, ".txt", ".md")
+_IN_A_FOLDER = (*_JSON, ".txt", ".md")
 _CHUNK_CHARACTERS = 250_000
 _MAY_WRAP = re.compile(r"[A-Za-z,;]\n")
 _SENTENCE_END = re.compile(r"[。！？]|\w \w+[.!?](?!\S)")
@@ -38,7 +39,7 @@ def list_files(paths: Iterable[Path | str], suffixes: tuple[str, ...]) -> list[t
             inside = [
                 (file.relative_to(path).as_posix(), file)
                 for file in sorted(path.rglob("*"))
-                if _suffix(file) in suffixes and file.is_file()
+                if content_suffix(file) in suffixes and file.is_file()
                 if not any(part.startswith(".") for part in file.relative_to(path).parts)
             ]
             if not inside:
@@ -88,11 +89,12 @@ class Corpus:
         yield chunk
 
     def _read(self, name: str, path: Path) -> Iterator[Document]:
-        suffix = _suffix(path)
+        suffix = content_suffix(path)
         if suffix in _PAGES:
             raise input_error(path, None, "this is a web page; run `tinyrel extract` on it first")
-        if suffix in _JSON_LINES:
-            records = read_json_lines(path)
+        records: Iterator[tuple[Place, dict[str, Any]]]
+        if suffix in _JSON:
+            records = json_records(path)
         elif suffix in _TABLES:
             records = read_table(path, self._fields, ["id", "url"])
         else:
@@ -114,7 +116,7 @@ class Corpus:
         if fields:
             notice(f"{path} has no field 'text'; read {', '.join(fields)}. See --text-field.")
 
-    def _text(self, record: dict[str, Any], wanted: list[str], path: Path, line: int) -> str:
+    def _text(self, record: dict[str, Any], wanted: list[str], path: Path, line: Place) -> str:
         fields = [field for field in wanted if field in record]
         if not fields:
             raise input_error(
@@ -143,10 +145,6 @@ def _prose_fields(record: dict[str, Any]) -> Iterator[str]:
             for paragraph in paragraphs
         ):
             yield field
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _passages(path: Path) -> Iterator[str]:

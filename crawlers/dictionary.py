@@ -99,10 +99,11 @@ def _entries(file: DictionaryFile, spellings: Mapping[str, str]) -> Iterator[tup
     choices = ", ".join(dict.fromkeys(spellings.values()))
     if file.type is not None and _key(file.type) not in spellings:
         raise input_error(file.path, None, f"the schema has no type {file.type!r}, only {choices}")
-    given = [row for row in read_rows(file.path) if not row[1][0].startswith("#")]
-    keys = iter(_keys(cell for _, cells in given for cell in cells))
-    rows = [(line, [next(keys) for _ in cells]) for line, cells in given]
-    name_column, type_column, rows = _layout(rows, spellings)
+
+    def has_types(sheet: list[Row]) -> bool:
+        return _layout(_folded(sheet), spellings)[1] is not None
+
+    name_column, type_column, rows = _layout(_folded(read_rows(file.path, has_types)), spellings)
     list_type = _key(file.type or file.path.name.split(".")[0])
     if type_column is None and list_type not in spellings:
         raise input_error(
@@ -117,6 +118,16 @@ def _entries(file: DictionaryFile, spellings: Mapping[str, str]) -> Iterator[tup
         name = padded.get(name_column, "")
         kind = list_type if type_column is None else padded.get(type_column, "").rstrip(".。")
         yield line, _FREQUENCY.sub("", name) if has_frequencies else name, kind
+
+
+def _folded(rows: Iterable[Row]) -> list[Row]:
+    """Without comments, and without the empty columns to the left of a table."""
+    given = [row for row in rows if not row[1][0].startswith("#")]
+    margin = 0
+    while given and not any(cells[margin].strip() for _, cells in given):
+        margin += 1
+    keys = iter(_keys(cell for _, cells in given for cell in cells[margin:]))
+    return [(line, [next(keys) for _ in cells[margin:]]) for line, cells in given]
 
 
 def _layout(rows: list[Row], types: Collection[str]) -> tuple[int, int | None, list[Row]]:

@@ -1,24 +1,3 @@
-"""Running work in the background."""
+from tinyrel.background import in_background
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TypeVar
-
-from tinyrel.parallel import map_chunks as map_in_order  # noqa: F401
-
-Result = TypeVar("Result")
-
-
-def in_background(work: Callable[[], Result]) -> Future[Result]:
-    """Unlike a pool's thread, this one does not hold up the program's exit if it is stuck."""
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
+__all__ = ["in_background"]

@@ -11,6 +11,7 @@ from typing import Any
 
 import orjson
 
+from tinyrel.convert import input_files
 from tinyrel.files import refuse_overwrite, write_json_lines
 from tinyrel.formats import format_for, read_instances
 from tinyrel.instance import Instance
@@ -20,7 +21,7 @@ from tinyrel.models.model_folder import load_model
 from tinyrel.models.workers import Parcel, map_with_models
 from tinyrel.progress import notice, progress_bar
 from tinyrel.schema import Schema
-from tinyrel.sources import load_source, source_path
+from tinyrel.sources import load_source
 from tinyrel.tables import write_table
 
 _QUERIES_A_CHUNK = 512
@@ -45,7 +46,9 @@ def predict_file(
     examples.require_labels()
     is_table = format_for(out) != "jsonl"
     models = [Path(options[key]).glob("*") for key in ("model", "encoder") if options.get(key)]
-    refuse_overwrite(out, [source_path(queries), *examples.files, *chain(*models)])
+    refuse_overwrite(
+        out, chain(input_files(queries), input_files(support), examples.files, *models)
+    )
     job = _Job(examples.instances, threshold, options, {} if scheduler is None else _pack(options))
     counts: Counter[str | None] = Counter()
 

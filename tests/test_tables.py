@@ -48,6 +48,14 @@ def test_a_workbook_reads_as_it_shows(tmp_path):
     assert list(read_table(path, COLUMNS)) == [(4, ROWS[0])]
 
 
+def test_a_remark_far_to_the_right_does_not_widen_every_row(tmp_path):
+    book = save_workbook(path := tmp_path / "table.xlsx", data=[COLUMNS, ["1", "a"]])
+    book["data"]["XFD1"] = "checked"
+    book.save(path)
+    assert list(read_rows(path))[1] == (2, ["1", "a"])
+    assert rows_of(path) == [{"id": "1", "text": "a", "label": ""}]
+
+
 def test_two_sheets_with_tables_are_refused(tmp_path):
     rows = [COLUMNS, ["1", "a", "b"]]
     save_workbook(path := tmp_path / "table.xlsx", March=rows, April=rows)

@@ -13,6 +13,7 @@ from distributed import Client, KilledWorker, wait
 from distributed.comm import CommClosedError
 
 from tinyrel import __version__
+from tinyrel.background import in_background
 from tinyrel.errors import TinyrelError
 from tinyrel.progress import notice
 
@@ -104,7 +105,10 @@ def open_cluster(address: str, run: Runner, function: bytes) -> Iterator[Cluster
 
 def _connect(address: str) -> Client:
     try:
-        return Client(address, timeout=CONNECT_SECONDS)
+        # Dask's own limit does not cover a port that accepts the connection and then is silent.
+        return in_background(lambda: Client(address, timeout=CONNECT_SECONDS)).result(
+            CONNECT_SECONDS
+        )
     except OSError:
         cause = f"no Dask scheduler answered in {CONNECT_SECONDS:g} seconds"
     except (ValueError, TypeError) as error:

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import orjson
 
@@ -23,6 +23,7 @@ MAX_FILE_BYTES = 512 * MEGABYTE
 """For a file that is read whole. JSON Lines in UTF-8 are streamed, and may be of any size."""
 MAX_LINE_BYTES = 16 * MEGABYTE
 
+_GZIP_LEVEL = 6
 _IN_A_WORD = re.compile(r"[a-z][^\0-\x7f]|[^\0-\x7f][a-z]")
 _RUN = re.compile(r"(?<![A-Za-z])[^\0-\x7f]{2}(?![a-z])")
 
@@ -35,6 +36,11 @@ def cache_dir() -> Path:
     return Path(os.environ.get("TINYREL_CACHE") or Path.home() / ".cache" / "tinyrel")
 
 
+def content_suffix(path: Path) -> str:
+    """The suffix in lower case, looking past a .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def refuse_oversize(path: Path, size: int) -> None:
     if size > MAX_FILE_BYTES:
         limit = MAX_FILE_BYTES // MEGABYTE
@@ -44,6 +50,8 @@ def refuse_oversize(path: Path, size: int) -> None:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
     """A file's bytes, unpacked if its name ends in .gz."""
+    if path.is_fifo():
+        raise input_error(path, None, "this is a pipe; save its content as a file")
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             yield file
@@ -139,8 +147,8 @@ def _partial(path: Path) -> Iterator[Path]:
     try:
         yield partial
     except OSError as error:
-        if error.errno and str(error.filename or partial) == str(partial):
-            error.filename = str(path)
+        if error.errno:
+            error.filename = str(error.filename or partial).replace(str(partial), str(path))
         raise
     finally:
         if partial.is_dir():
@@ -150,14 +158,27 @@ def _partial(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """A binary file that takes the place of `path` only once it is complete."""
+    """A binary file that takes the place of `path` only once it is complete.
+
+    A name that ends in .gz is gzipped. A link is followed, and a replaced file's permissions kept.
+    """
     if path.exists() and not path.is_file():
         raise input_error(path, None, "this is a folder or a device; name a file to write")
-    refuse_overwrite(path)
-    with _partial(path) as partial:
+    target = path.resolve() if path.is_symlink() else path
+    refuse_overwrite(target)
+    with _partial(target) as partial:
         with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
+            if target.exists():
+                shutil.copymode(target, partial)
+            if path.suffix == ".gz":
+                with gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0) as packed:
+                    yield cast(BinaryIO, packed)
+            else:
+                yield file
+            # Otherwise a crash could leave the new name on an empty file.
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
 
 
 @contextmanager

@@ -1,16 +1,17 @@
 """The one way in and out for tables: CSV, TSV and xlsx, as spreadsheets save them."""
 
+import codecs
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
 from tinyrel import workbooks
 from tinyrel.errors import input_error
-from tinyrel.files import MAX_LINE_BYTES, atomic_write, read_text
+from tinyrel.files import MAX_LINE_BYTES, MEGABYTE, atomic_write, content_suffix, read_text
 
 Row = tuple[int, list[str]]
 """A row's line number and cells."""
@@ -21,7 +22,7 @@ ALIASES = {
     "head": ("entity1", "e1", "subject", "实体1", "实体一", "头实体"),
     "tail": ("entity2", "e2", "object", "实体2", "实体二", "尾实体"),
     "trigger": ("触发词",),
-    "label": ("relation", "关系", "标签"),
+    "label": ("relation", "relationtype", "关系", "关系类型", "关系类别", "标签"),
     "group": ("组", "组别", "分组"),
     "annotator": ("标注者", "标注员", "标注人"),
 }
@@ -35,20 +36,22 @@ _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
 csv.field_size_limit(MAX_LINE_BYTES)
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path, is_table: Callable[[list[Row]], bool] = bool) -> Iterator[Row]:
     """The rows of a table that needs no header, cells unchanged and empty rows left out.
 
     Text is split at the tab, comma or semicolon that most of its lines hold. A plain list of
-    names is therefore one column, though a few of the names have commas.
+    names is therefore one column, though a few of the names have commas. In a workbook,
+    `is_table` tells the sheet that is wanted from others, such as a sheet of notes.
     """
     if workbooks.is_workbook(path):
         sheets = {name: rows for name, rows in workbooks.read_sheets(path).items() if rows}
-        _refuse_several_sheets(path, list(sheets))
-        return iter(next(iter(sheets.values()), []))
-    text = read_text(path)
-    lines = list(islice(filter(str.strip, io.StringIO(text, newline="")), 200))
+        names = [name for name, rows in sheets.items() if is_table(rows)] or list(sheets)
+        _refuse_several_sheets(path, names)
+        return iter(sheets[names[0]] if names else [])
+    text = read_text(path).encode()
+    lines = list(islice(filter(str.strip, _lines(text)), 200))
     usual = (d for d in _DELIMITERS if sum(d in line for line in lines) > len(lines) / 2)
-    return _split(path, text, next(usual, "," if path.suffix.lower() == ".csv" else "\t"))
+    return _split(path, text, next(usual, "," if content_suffix(path) == ".csv" else "\t"))
 
 
 def read_table(
@@ -78,20 +81,22 @@ def read_table(
     for name, index in columns.items():
         if keys.count(keys[index]) > 1:
             raise input_error(path, header_line, f"the header has the column {name!r} twice")
+    # In a sheet, what stands beside the table is a remark. In text, it is a cell cut in two.
+    is_text = not workbooks.is_workbook(path)
     for line, cells in rows:
-        if cells == header:
+        if cells[: len(header)] == header:
             continue
-        if any(map(str.strip, cells[len(header) :])):
+        if is_text and any(map(str.strip, cells[len(header) :])):
             raise input_error(
                 path,
                 line,
                 f"this row has {len(cells)} cells but the header has {len(header)}; "
                 "put quotes around a cell that holds the separator",
             )
-        cells += [""] * (len(header) - len(cells))
         row = dict.fromkeys(names, "")
         for name, index in columns.items():
-            row[name] = cells[index] if name in verbatim else cells[index].strip()
+            if index < len(cells):
+                row[name] = cells[index] if name in verbatim else cells[index].strip()
         yield line, row
 
 
@@ -120,7 +125,7 @@ def _find_header(
     if is_workbook := workbooks.is_workbook(path):
         readings = {name: iter(rows) for name, rows in workbooks.read_sheets(path).items()}
     else:
-        text = read_text(path)
+        text = read_text(path).encode()
         # A wrong delimiter may break the quoting, which is an error only for the right one.
         readings = {d: _split(path, text, d, strict=False) for d in _DELIMITERS}
     headers: dict[str, Row] = {}
@@ -158,12 +163,12 @@ def _refuse_several_sheets(path: Path, sheets: list[str]) -> None:
 
 
 def _split(
-    path: Path, text: str, delimiter: str, *, strict: bool = True, spaced: bool = False
+    path: Path, text: bytes, delimiter: str, *, strict: bool = True, spaced: bool = False
 ) -> Iterator[Row]:
     # Spreadsheets quote the cells of a TSV file. Scripts do not, and their quotes are text.
-    quoted = delimiter != "\t" or '"' not in text or _is_quoted_tsv(text)
+    quoted = delimiter != "\t" or b'"' not in text or _is_quoted_tsv(text)
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        _lines(text),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         strict=strict,
@@ -177,13 +182,20 @@ def _split(
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:
-            cause = f'a cell is too long or badly quoted ({error}); inside quotes, write " as ""'
+            cause = f'a cell is badly quoted ({error}); inside quotes, write " as ""'
+            if "limit" in str(error):
+                cause = f"a cell is over the limit of {MAX_LINE_BYTES // MEGABYTE} MB"
             raise input_error(path, line, cause) from None
 
 
-def _is_quoted_tsv(text: str) -> bool:
+def _lines(text: bytes) -> Iterator[str]:
+    """Unlike StringIO, this does not copy the text at four bytes a character."""
+    return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
+
+
+def _is_quoted_tsv(text: bytes) -> bool:
     try:
-        for _ in csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True):
+        for _ in csv.reader(_lines(text), delimiter="\t", strict=True):
             pass
     except csv.Error:
         return False
@@ -207,12 +219,13 @@ def write_table(
     take that off again. Numbers stay numbers, and None is an empty cell.
     """
     table = chain([columns], rows)
-    kind = kind or path.suffix.lower().lstrip(".")
+    kind = kind or content_suffix(path).lstrip(".")
     if kind == "xlsx":
         workbooks.write_sheet(path, table)
         return
     # Without a BOM, Excel takes UTF-8 for the system's own code page.
-    with atomic_write(path) as file, io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
+    with atomic_write(path) as file:
+        text = codecs.getwriter("utf-8-sig")(file)
         writer = csv.writer(text, delimiter="\t" if kind == "tsv" else ",")
         writer.writerows(
             [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]

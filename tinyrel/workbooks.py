@@ -1,16 +1,19 @@
 """Excel and WPS workbooks, read and written as text. Callers go through `tinyrel.tables`."""
 
+import io
 import re
+import tempfile
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from tinyrel.errors import input_error
-from tinyrel.files import atomic_write, refuse_oversize
+from tinyrel.files import atomic_write, open_bytes, refuse_oversize
 
 _MAX_CELL = 32_767
 _MAX_ROWS = 1_048_576
@@ -20,7 +23,7 @@ _ESCAPED = re.compile(r"_x(00[0-9A-Fa-f]{2}|FFF[EF])_")
 
 
 def is_workbook(path: Path) -> bool:
-    with path.open("rb") as file:
+    with open_bytes(path) as file:
         signature = file.read(4)
     if signature == b"\xd0\xcf\x11\xe0":
         raise input_error(
@@ -30,7 +33,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_sheets(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
-    """The numbered rows of each visible sheet, all of one width, without the empty ones."""
+    """The numbered rows of each visible sheet, without empty rows or last cells."""
     from openpyxl import load_workbook
 
     try:
@@ -40,7 +43,7 @@ def read_sheets(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
             refuse_oversize(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
             book = load_workbook(file, read_only=True, data_only=True)
             return {s.title: _rows(s) for s in book.worksheets if s.sheet_state == "visible"}
-    except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError) as error:
         raise input_error(path, None, f"not a readable xlsx workbook ({error})") from None
 
 
@@ -52,8 +55,7 @@ def _rows(sheet: Any) -> list[tuple[int, list[str]]]:
     for _, cells in rows:
         while not cells[-1]:
             cells.pop()
-    width = max((len(cells) for _, cells in rows), default=0)
-    return [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
+    return rows
 
 
 def _text(cell: Any) -> str:
@@ -72,6 +74,7 @@ def _text(cell: Any) -> str:
 
 
 def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -94,9 +97,19 @@ def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
     table = [[escape(line, value) for value in row] for line, row in enumerate(rows, start=1)]
     if len(table) > _MAX_ROWS:
         raise input_error(path, None, f"an xlsx sheet holds {_MAX_ROWS:,} rows; use CSV")
-    with atomic_write(path) as file:
-        book = Workbook(write_only=True)
-        sheet = book.create_sheet()
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    try:
         for row in table:
             sheet.append([cell(value) for value in row])
-        book.save(file)
+        sheet.close()
+    except SerialisationError as error:
+        # Left open, the sheet would raise again as it is collected.
+        with suppress(Exception):
+            sheet.close()
+        cause = f"cannot write to the temporary folder {tempfile.gettempdir()} ({error})"
+        raise input_error(path, None, f"{cause}; make room there, or use CSV") from None
+    # Zipped in memory for the same reason: a zip file on a full disk cannot be closed.
+    book.save(zipped := io.BytesIO())
+    with atomic_write(path) as file:
+        file.write(zipped.getbuffer())

@@ -165,6 +165,11 @@ def test_workers_give_the_same_output(run, monkeypatch):
     assert run(*texts, workers=2) == whole
 
 
+def test_a_corpus_may_be_a_json_list(tmp_path, names):
+    (path := tmp_path / "corpus.json").write_text('[\n{"text": "贫血宜吃菠菜。"}\n]', "utf-8")
+    assert align([path], [names], tmp_path / "out.jsonl").candidates == 1
+
+
 def test_folders_text_gzip_tables_and_fields(tmp_path, names):
     (folder := tmp_path / "texts" / "deep").mkdir(parents=True)
     (folder / "a.txt").write_text("贫血宜吃菠菜。", "gbk")

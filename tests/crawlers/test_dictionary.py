@@ -1,6 +1,7 @@
 from collections import Counter
 
 import pytest
+from openpyxl import Workbook
 
 from tinyrel.crawlers.dictionary import DictionaryFile, load_dictionary
 from tinyrel.errors import TinyrelError
@@ -29,6 +30,8 @@ def load(tmp_path):
         ("food=", "菠菜 120 n\n猪肝 7\n"),
         ("food=", "name,category\n菠菜,蔬菜\n猪肝,肉\n"),
         ("food=", "name,type\n菠菜,food\n猪肝,food\n贫血,disease\n"),
+        ("food=", ",,菠菜\n,,猪肝\n"),
+        ("", ",菠菜,food\n,猪肝,food\n"),
         ("", "菠菜,food\n猪肝,Food\n"),
         ("", "食物\t菠菜\n食物\t猪肝\n"),
         ("", "我的词典;\n类型;名称\n食物;菠菜\n;\n食物;猪肝\n"),
@@ -36,6 +39,14 @@ def load(tmp_path):
 )
 def test_every_usual_shape_gives_the_same_names(load, prefix, text, encoding):
     assert load(prefix, text, encoding=encoding) == {"菠菜": ("food",), "猪肝": ("food",)}
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    book = Workbook()
+    book.active.append(["说明：第二张表是词典"])
+    book.create_sheet().append([None, "菠菜", "食物"])
+    book.save(path := tmp_path / "names.xlsx")
+    assert load_dictionary([DictionaryFile(path)], default_schema(), Counter()).names == ("菠菜",)
 
 
 def test_a_list_named_after_a_type_needs_no_prefix(load):

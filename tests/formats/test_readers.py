@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 
 from tinyrel.errors import TinyrelError
-from tinyrel.formats import MAX_SENTENCE, read_instances
+from tinyrel.formats import read_instances
 from tinyrel.formats.label_studio import read_votes
+from tinyrel.formats.records import MAX_SENTENCE
 
 TEXT = "贫血的人可以多吃菠菜。"
 RECORD = {"text": TEXT, "head": {"start": 0, "end": 2}, "tail": {"start": 8, "end": 10}}
@@ -43,7 +44,7 @@ def reasons(notes):
         ["NA\t[贫血]\t[菠菜]\t[贫血]的人可以多吃[菠菜]。\t"],
         [f"贫血\t菠菜\tNA\t{TEXT}"],
         ["head\ttail\tlabel\ttext", f"贫血\t菠菜\tNA\t{TEXT}"],
-        ["第一批", "句子;实体1;实体2;关系", "【贫血】的人可以多吃菠菜。;贫血;菠菜;NA"],
+        ["第一批", "句子;实体1;实体2;关系类型", "【贫血】的人可以多吃菠菜。;贫血;菠菜;NA"],
         ["text,label", "[贫血]的人可以多吃[菠菜]。,NA"],
         ["Text,Head start,Head end,Tail start,Tail end,Label", f"{TEXT},0,2.0,8,10,NA"],
         [{"NA": [{"tokens": [*TEXT], "h": ["贫 血", "", [[0, 1]]], "t": ["菠菜", "", [[8, 9]]]}]}],
@@ -87,6 +88,10 @@ GOOD_LINE = "A\t甲\t乙\t[甲]和[乙]"
         ([{"P1": [{"tokens": ["a"], "h": ["a"]}]}], "wrong shape"),
         ([{"token": ["a"], "trigger": ["0", "0"]}], "line 1: a position must be .* not '0'"),
         ([{"tokens": ["a"], "trigger": ["a"], "position": [0.0, 1]}], "whole number .* not 0.0"),
+        ([{"text": TEXT, "h": {"pos": [0.0, 2]}, "t": {"pos": [8, 10]}}], "whole number"),
+        ([{"data": {"id": "t1"}, "annotations": [{"result": []}]}], "'text' is missing"),
+        (["text,head,tail", "甲和乙,甲,"], "line 2: the tail is empty"),
+        (["text,head,tail", f"{'甲和乙' * MAX_SENTENCE},甲,乙"], "over the limit of 20,000"),
         (["Only some prose."], "needs a header row"),
     ],
 )

@@ -1,5 +1,7 @@
 import ast
+import gzip
 import tempfile
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tinyrel.errors import TinyrelError
-from tinyrel.formats import WRITERS, detect_format, read_instances, write_instances
+from tinyrel.formats import WRITERS, read_instances, write_instances
 from tinyrel.formats.mentions import span_at
 from tinyrel.instance import Instance
 from tinyrel.sources import load_source
 
-PIECES = [*"贫血菠菜𠮷😀[]【】\t\n\r \"'=,;。\\\u2028", "👨‍👩‍👧", "é", "Paris", "NA", "001"]
+PIECES = [
+    *"贫血菠菜𠮷😀[]【】\t\n\r \"'=,;。\\\u2028\ufeff\xa0",
+    "👨‍👩‍👧",
+    "é",
+    "Paris",
+    "NA",
+    "001",
+]
 HOLD_EVERY_RELATION = ["jsonl", "csv", "tsv", "xlsx", "opennre", "doccano", "label-studio"]
 
 
@@ -33,7 +42,6 @@ def relations(draw):
 def round_trip(instances, format):
     with tempfile.TemporaryDirectory() as folder:
         write_instances(instances, path := Path(folder, "no-suffix"), format)
-        assert detect_format(path) == ("table" if format in ("csv", "tsv", "xlsx") else format)
         return list(read_instances(path))
 
 
@@ -86,6 +94,35 @@ def test_events_are_kept_or_refused_with_nothing_left_behind(tmp_path, format):
     with pytest.raises(TinyrelError, match=f"{format} format cannot hold an event"):
         write_instances([relation(label="a"), *events], tmp_path / "out", format)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("format", "text"), [("csv", "贫血\t的\r人可以多\t菠菜"), ("brat", "\ufeff血的人可以多吃菠菜")]
+)
+def test_text_that_could_pass_for_a_part_of_the_format(format, text):
+    instances = [relation(text, label="NA")]
+    assert round_trip(instances, format) == instances
+
+
+@pytest.mark.parametrize("name", ["out.jsonl.gz", "out.csv.gz"])
+def test_a_name_that_ends_in_gz_is_gzipped(tmp_path, name):
+    write_instances(instances := [relation(label="NA")], path := tmp_path / name)
+    assert gzip.decompress(path.read_bytes()).startswith(b"{") == ("jsonl" in name)
+    assert list(read_instances(path)) == instances
+
+
+def test_an_old_workbook_is_not_written_as_something_else(tmp_path):
+    with pytest.raises(TinyrelError, match=r"written as \.xlsx"):
+        write_instances([relation()], tmp_path / "out.xls")
+
+
+def test_brat_text_that_was_edited_is_not_cut_at_the_old_places(tmp_path):
+    instances = [relation(id=id, label="NA", group="D-F") for id in "ab"]
+    write_instances(instances, tmp_path, "brat")
+    (text := tmp_path / "000001.txt").write_bytes(text.read_bytes().replace(b"\n", b" \n", 1))
+    notes = Counter()
+    assert list(read_instances(tmp_path, notes)) == instances
+    assert any("have moved" in note for note in notes)
 
 
 def test_brat_refuses_a_chinese_label(tmp_path):

@@ -208,10 +208,13 @@ def test_a_lost_scheduler_is_an_error(tmp_path, monkeypatch, capsys):
     assert "no worker. Waiting for one" in capsys.readouterr().err
 
 
-def test_an_address_where_nothing_answers(monkeypatch):
+@pytest.mark.parametrize("accepts", [False, True])
+def test_an_address_where_nothing_answers(monkeypatch, accepts):
     monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
+        if accepts:
+            unused.listen()
         with pytest.raises(TinyrelError, match="no Dask scheduler answered"):
             list(map_chunks(str, [1], scheduler=f"127.0.0.1:{unused.getsockname()[1]}"))
 

@@ -1,11 +1,12 @@
 """brat's standoff files: a folder tree of `x.txt` with `x.ann`. Offsets run over the whole file.
 
-A relation that tinyrel wrote has a note with its id, its group and its sentence's range.
+A relation that tinyrel wrote has a note: its id, its group, its sentence's range and checksum.
 """
 
 import re
+import zlib
 from collections.abc import Collection, Generator, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
@@ -116,16 +117,25 @@ def _parse(
         spans.append(span)
     head, tail = spans
     label = None if relation[1] == _UNLABELLED else relation[1]
-    if note := orjson.loads(ours.get(line.partition("\t")[0], "{}")):
-        start, end = note["sentence"]
-        if all(start <= span.start and span.end <= end for span in spans):
-            text = document.text[start:end]
-            head, tail = (span_at(text, s.start - start, s.end - start, s.type) for s in spans)
-            yield Document(text).relation(
-                head, tail, label, name_of(note["id"]), name_of(note["group"])
-            )
-            return
-    yield document.sentences(head, tail, label)
+    note = orjson.loads(ours.get(line.partition("\t")[0], "{}"))
+    if not note:
+        yield document.sentences(head, tail, label)
+        return
+    (start, end), id, group = note["sentence"], name_of(note["id"]), name_of(note["group"])
+    text = document.text[start:end]
+    if _checksum(text) == note["checksum"] and all(
+        start <= s.start and s.end <= end for s in spans
+    ):
+        head, tail = (span_at(text, s.start - start, s.end - start, s.type) for s in spans)
+        yield Document(text).relation(head, tail, label, id, group)
+    else:
+        yield "guessed: the text or the mentions have moved; found the sentence anew"
+        found = document.sentences(head, tail, label)
+        yield replace(found, id=id or "", group=group)
+
+
+def _checksum(sentence: str) -> int:
+    return zlib.crc32(sentence.encode())
 
 
 def _locate(text: str, entity: _Entity) -> Generator[str, None, Span | None]:
@@ -157,7 +167,8 @@ def write(instances: Iterable[Instance], path: Path) -> None:
     instances = list(instances)
     with atomic_folder(path) as folder:
         for first in range(0, len(instances), _INSTANCES_PER_FILE):
-            text, annotations = "", ""
+            # A sentence's own U+FEFF must not be taken for the file's BOM.
+            text, annotations = "\n" * instances[first].text.startswith("\ufeff"), ""
             for number, instance in enumerate(instances[first : first + _INSTANCES_PER_FILE], 1):
                 annotations += _annotations(instance, number, len(text))
                 text += f"{instance.text}\n\n"
@@ -179,8 +190,11 @@ def _annotations(instance: Instance, number: int, offset: int) -> str:
             raise cannot_hold("brat", "a mention with a tab, line break or outer space", instance)
         place = f"{offset + span.start} {offset + span.end}"
         lines.append(f"T{key}\t{span.type or role} {place}\t{span.text}")
-    sentence = [offset, offset + len(instance.text)]
-    note = orjson.dumps({"id": instance.id, "group": instance.group, "sentence": sentence})
+    sentence = {
+        "sentence": [offset, offset + len(instance.text)],
+        "checksum": _checksum(instance.text),
+    }
+    note = orjson.dumps({"id": instance.id, "group": instance.group, **sentence})
     lines += [
         f"R{number}\t{instance.label or _UNLABELLED} Arg1:T{2 * number - 1} Arg2:T{2 * number}",
         f"#{number}\tAnnotatorNotes R{number}\ttinyrel {note.decode()}",

@@ -9,12 +9,12 @@ from pathlib import Path
 from tinyrel.files import write_json_lines
 from tinyrel.formats.documents import Document
 from tinyrel.formats.mentions import entity_type, from_utf16, span_at, to_utf16
-from tinyrel.formats.records import Found, Record, name_of, relation_of, without_none
+from tinyrel.formats.records import Found, Record, name_of, relation_of, text_of, without_none
 from tinyrel.instance import Instance, Span
 
 
 def parse(record: Record) -> Iterator[Found]:
-    text, ours = record["text"], record.get("tinyrel") or {}
+    text, ours = text_of(record), record.get("tinyrel") or {}
     spans = {entity["id"]: _span(text, entity) for entity in record["entities"]}
     links = [
         (spans.get(relation["from_id"]), spans.get(relation["to_id"]), name_of(relation["type"]))

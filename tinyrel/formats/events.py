@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from tinyrel.formats.mentions import Tokens, checked, position, same_words, span_at
-from tinyrel.formats.records import Found, Record, name_of
+from tinyrel.formats.records import Found, Record, name_of, text_of
 from tinyrel.instance import Instance, Span
 
 _NO_EVENT = "skipped: no event is marked"
@@ -58,7 +58,7 @@ def _maven_sentence(record: Record) -> Iterator[Found]:
 def _maven_document(record: Record) -> Iterator[Found]:
     for event in record["events"]:
         for mention in event["mention"]:
-            tokens = Tokens(record["content"][mention["sent_id"]]["tokens"])
+            tokens = Tokens(record["content"][position(mention["sent_id"])]["tokens"])
             span = tokens.span(*mention["offset"])
             yield from _event(tokens.text, span, mention["trigger_word"], event["type"])
 
@@ -82,11 +82,12 @@ def _dygie(record: Record) -> Iterator[Found]:
 
 
 def _omnievent(record: Record) -> Iterator[Found]:
+    text = text_of(record)
     for event in record["events"]:
         for trigger in event["triggers"]:
             start, end = map(position, trigger["position"])
-            span = span_at(record["text"], start, end)
-            yield from _event(record["text"], span, trigger["trigger_word"], event["type"])
+            span = span_at(text, start, end)
+            yield from _event(text, span, trigger["trigger_word"], event["type"])
 
 
 _LAYOUTS = (

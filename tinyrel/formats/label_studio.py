@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tinyrel.files import write_json
 from tinyrel.formats.documents import Document
-from tinyrel.formats.mentions import entity_type, from_utf16, span_at
+from tinyrel.formats.mentions import entity_type, from_utf16, position, span_at
 from tinyrel.formats.records import (
     Found,
     Record,
@@ -15,6 +15,7 @@ from tinyrel.formats.records import (
     name_of,
     parse_rows,
     relation_of,
+    text_of,
     without_none,
 )
 from tinyrel.instance import Instance, Span
@@ -65,8 +66,8 @@ def _annotations(task: Record) -> list[Record]:
 
 def _relations(task: Record, annotation: Record) -> Iterator[Instance]:
     data, results = task["data"], annotation["result"]
-    texts = [value for value in data.values() if isinstance(value, str)]
-    document = Document(texts[0] if len(texts) == 1 else data["text"])
+    texts = [v for key, v in data.items() if isinstance(v, str) and key not in ("id", "group")]
+    document = Document(texts[0] if len(texts) == 1 else text_of(data))
     values = [(result.get("id"), result.get("value", {})) for result in results]
     spans = {id: _span(document.text, value) for id, value in values if "start" in value}
     links = []
@@ -90,7 +91,7 @@ def _relations(task: Record, annotation: Record) -> Iterator[Instance]:
 
 
 def _span(text: str, value: Record) -> Span:
-    start, end, name = value["start"], value["end"], value.get("text")
+    start, end, name = position(value["start"]), position(value["end"]), value.get("text")
     type = entity_type(name_of((value.get("labels") or [None])[0]))
 
     def matches(span: Span) -> bool:

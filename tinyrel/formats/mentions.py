@@ -141,7 +141,7 @@ def to_utf16(text: str, offset: int) -> int:
 
 def from_utf16(text: str, offset: int) -> int:
     units = text.encode("utf-16-le")
-    if not 0 <= offset <= len(units) // 2:
+    if not 0 <= position(offset) <= len(units) // 2:
         raise ValueError(f"the offset {offset} is outside a text of {len(units) // 2} UTF-16 units")
     try:
         return len(units[: 2 * offset].decode("utf-16-le"))

@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from tinyrel.formats.mentions import occurrences, span_at
-from tinyrel.formats.records import Found, Place, parse_rows
+from tinyrel.formats.records import Found, Place, parse_rows, refuse_long
 from tinyrel.instance import Instance
 from tinyrel.tables import read_rows
 
@@ -26,6 +26,7 @@ def _parse(cells: list[str]) -> Iterator[Found]:
         yield "skipped: the row is not head, tail, label and sentence"
         return
     head_name, tail_name, label, text = filled
+    refuse_long(text)
     heads, tails = occurrences(text, head_name), occurrences(text, tail_name)
     if not heads or not tails:
         yield "skipped: a name is not in the sentence"

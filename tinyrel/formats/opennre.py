@@ -4,18 +4,26 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tinyrel.files import write_json_lines
-from tinyrel.formats.mentions import Tokens, checked, span_at
-from tinyrel.formats.records import Found, Record, label_of, name_of, relation_of, without_none
+from tinyrel.formats.mentions import Tokens, checked, position, span_at
+from tinyrel.formats.records import (
+    Found,
+    Record,
+    label_of,
+    name_of,
+    relation_of,
+    text_of,
+    without_none,
+)
 from tinyrel.instance import Instance
 
 
 def parse(record: Record) -> Iterator[Found]:
     # `pos` counts characters with `text`, and tokens with `token`.
-    tokens = None if "text" in record else Tokens(record["token"])
-    text = tokens.text if tokens else record["text"]
+    tokens = Tokens(record["token"]) if "token" in record and "text" not in record else None
+    text = tokens.text if tokens else text_of(record)
     spans = []
     for mention in (record["h"], record["t"]):
-        (start, end), type = mention["pos"], name_of(mention.get("type"))
+        (start, end), type = map(position, mention["pos"]), name_of(mention.get("type"))
         if not 0 <= start < end <= len(tokens.tokens if tokens else text):
             yield "skipped: a mention's offsets are outside the sentence"
             return

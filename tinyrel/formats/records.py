@@ -8,8 +8,11 @@ from typing import Any, TypeVar
 import orjson
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.files import MAX_LINE_BYTES, open_utf8, read_json, read_json_lines
+from tinyrel.files import MAX_LINE_BYTES, content_suffix, open_utf8, read_json, read_json_lines
 from tinyrel.instance import Instance, Span
+
+MAX_SENTENCE = 20_000
+"""In characters."""
 
 Record = dict[str, Any]
 Place = int | str
@@ -32,7 +35,7 @@ def json_records(path: Path) -> Iterator[tuple[Place, Record]]:
         is_lines = has_more
     except orjson.JSONDecodeError:
         whole = None
-        is_lines = ".jsonl" in path.suffixes and first not in (b"{", b"[")
+        is_lines = content_suffix(path) == ".jsonl" and first != b"{" and not first.startswith(b"[")
     if is_lines or not first:
         yield from read_json_lines(path)
         return
@@ -86,6 +89,20 @@ def counted(
 
 def in_words(place: Place) -> str:
     return f"line {place}" if isinstance(place, int) else place
+
+
+def refuse_long(text: str) -> None:
+    if len(text) > MAX_SENTENCE:
+        raise ValueError(
+            f"the text has {len(text):,} characters, over the limit of {MAX_SENTENCE:,}; "
+            "cut it to the sentences that hold the mentions"
+        )
+
+
+def text_of(record: Record) -> str:
+    if not isinstance(text := record.get("text"), str):
+        raise ValueError("the field 'text' is missing or is not a string")
+    return text
 
 
 def name_of(value: object) -> str | None:

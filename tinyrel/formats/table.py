@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tinyrel.formats.mentions import Range, bare_name, occurrences, span_at, unbracket
-from tinyrel.formats.records import Found, Place, parse_rows
+from tinyrel.formats.records import Found, Place, parse_rows, refuse_long
 from tinyrel.instance import SPAN_ROLES, Instance
 from tinyrel.tables import ALIASES, read_table, write_table
 
@@ -32,6 +32,7 @@ def _parse(row: dict[str, str]) -> Iterator[Found]:
     text = row["text"]
     if not text:
         raise ValueError("the text is empty")
+    refuse_long(text)
     roles = [role for role in SPAN_ROLES if row[role] or row[f"{role}_start"]]
     if any(row[f"{role}_start"] or row[f"{role}_end"] for role in roles):
         places = [_at_offsets(row, role) for role in roles]
@@ -50,6 +51,8 @@ def _parse(row: dict[str, str]) -> Iterator[Found]:
             place or _only_occurrence(text, name, role)
             for place, name, role in zip(marked, names, roles, strict=True)
         ]
+    if len(roles) == 1 and roles != ["trigger"]:
+        raise ValueError(f"the {'tail' if 'head' in roles else 'head'} is empty")
     spans = {
         role: span_at(text, *place, row[f"{role}_type"] or None)
         for role, place in zip(roles, places, strict=True)

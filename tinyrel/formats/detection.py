@@ -1,0 +1,54 @@
+"""Telling a file's format from its content."""
+
+import re
+from itertools import islice
+from pathlib import Path
+
+from tinyrel.errors import TinyrelError, input_error
+from tinyrel.files import content_suffix, open_utf8
+from tinyrel.formats import brat, events, name_pairs, tinyrel_cm
+from tinyrel.formats.records import Record
+from tinyrel.tables import is_header, read_rows
+from tinyrel.workbooks import is_workbook
+
+
+def file_format(path: Path) -> str | None:
+    """None for JSON, whose format shows in its first record."""
+    if brat.annotation_files(path):
+        return "brat"
+    if path.is_dir():
+        raise input_error(
+            path, None, "this is not a brat, published or campaign folder; name a file in it"
+        )
+    if is_workbook(path):
+        return "table"
+    with open_utf8(path) as file:
+        if re.match(rb'\s*(\{\s*["}]|\[\s*[{\]]|$)', file.read(4096)):
+            return None
+    if content_suffix(path) in (".json", ".jsonl"):
+        return None
+    try:
+        rows = [cells for _, cells in islice(read_rows(path), 30)]
+    except TinyrelError:
+        # With a header to go by, the table reader may do better, or else will name the fault.
+        return "table"
+    # Tabs within a CSV file's cells can make it look like TSV, but not its header.
+    if any(is_header(cells) or is_header(re.split("[,;]", cells[0])) for cells in rows):
+        return "table"
+    bracketed, named = sum(map(tinyrel_cm.is_row, rows)), sum(map(name_pairs.is_row, rows))
+    if named > bracketed:
+        return "name-pairs"
+    has_brackets = any(len(cells) > 2 and "]" in cells[-1] for cells in rows)
+    return "tinyrel-cm" if bracketed or has_brackets else "table"
+
+
+def record_format(record: Record) -> str:
+    if "text" in record and ("head" in record or isinstance(record.get("trigger"), dict)):
+        return "jsonl"
+    if "h" in record:
+        return "fewrel" if isinstance(record["h"], list) else "opennre"
+    if isinstance(record.get("data"), dict):
+        return "label-studio"
+    if events.layout_of(record):
+        return "events"
+    return "doccano" if "entities" in record else "jsonl"
