@@ -3,6 +3,7 @@
 This process stays small and imports little: a child starts from its parent's peak memory.
 """
 
+import math
 import os
 import re
 import shlex
@@ -33,7 +34,7 @@ def with_inputs(wanted: list[Job]) -> list[Job]:
 
 
 def cell(seconds: float, megabytes: float) -> str:
-    time = f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.0f} ms"
+    time = f"{seconds:.1f} s" if seconds >= 0.1 else f"{math.ceil(1000 * seconds)} ms"
     return f"{time}, {megabytes:,.0f} MB"
 
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from benchmarks.campaign import write_votes
 from benchmarks.prose import dictionaries, write_spliced_prose
+from tinyrel.campaign.people import everyone
+from tinyrel.campaign.study import Study
 from tinyrel.crawlers.align import align
 from tinyrel.crawlers.dictionary import MAX_NAME_LENGTH
 from tinyrel.files import write_json_lines
@@ -43,11 +45,9 @@ def chinese(data: Path, megabytes: float) -> None:
 
 
 def english(megabytes: float) -> None:
-    """Halves of FewRel's sentences joined at random, with its longer names as diseases and foods."""
+    """Halves of FewRel's sentences joined at random. Its longer names are the dictionary."""
     instances, rng = load_source("fewrel:val_wiki").instances, random.Random(0)
-    names = {(i.head.text, "disease") for i in instances} | {
-        (i.tail.text, "food") for i in instances
-    }
+    names = {row for i in instances for row in ((i.head.text, "disease"), (i.tail.text, "food"))}
     phrases = (row for row in names if " " in row[0] and len(row[0]) <= MAX_NAME_LENGTH)
     write_table(Path("english.tsv"), ["name", "type"], sorted(phrases))
     sentences = [instance.text.replace(" ,", ",").split() for instance in instances]
@@ -89,9 +89,6 @@ def instances(data: Path, *, candidates: int, dataset: int, support: int, querie
 
 def answers() -> None:
     """Every participant of the study but `a` answers everything."""
-    from tinyrel.campaign.people import everyone
-    from tinyrel.campaign.study import Study
-
     with Study("study") as study, study.writing():
         for person in everyone(study):
             if person.name not in ("a", "lead"):

@@ -23,6 +23,8 @@ SIZES = {
     "large": {name: 10 * usual for name, (_, usual) in _AMOUNTS.items()},
 }
 
+_MAIN = "from tinyrel.cli import main\nmain()"
+
 
 @dataclass(frozen=True)
 class Job:
@@ -48,8 +50,7 @@ def prepare(call: str, makes: str, reads: str = "") -> Job:
 def command(words: str, makes: str = "", *, note: str = "", reads: str = "") -> Job:
     first, *rest = shlex.split(words)
     name = f"`{first} {rest[0]}`" if first in ("campaign", "study") else f"`{first}`"
-    code = "from tinyrel.cli import main\nmain()"
-    return Job(f"{name}, {note}" if note else name, code, words, makes, reads)
+    return Job(f"{name}, {note}" if note else name, _MAIN, words, makes, reads)
 
 
 def call(name: str, setup: str, timed: str) -> Job:
@@ -69,6 +70,10 @@ def _conversions(format: str) -> list[Job]:
 
 
 _FORMATS = ("csv", "xlsx", "tinyrel-cm", "fewrel", "opennre", "doccano", "label-studio", "brat")
+_FIRST_ACCEPTED = (
+    "import json, sys\nfirst = json.loads(open('accepted.jsonl', 'rb').readline())\n"
+    "sys.argv += [first['id'], first['label']]\n"
+)
 _SOURCE = "from tinyrel.sources import load_source\n"
 _DATA = _SOURCE + "data = load_source('dataset.jsonl').instances\n"
 _CLASSIFIER = (
@@ -106,7 +111,9 @@ JOBS = [
     command("campaign import-votes voted votes.csv", "voted"),
     command("campaign status voted"),
     command("campaign set voted --target 100000"),
-    command("campaign export voted accepted.jsonl"),
+    command("campaign export voted accepted.jsonl", "accepted.jsonl"),
+    command("campaign doubts voted"),
+    Job("`campaign review`", _FIRST_ACCEPTED + _MAIN, "campaign review voted"),
     command("campaign export-votes voted exported.csv"),
     command("campaign history voted history.csv"),
     command("campaign invite fresh f"),
@@ -149,6 +156,11 @@ JOBS = [
     call(
         "`datasets.load_dataset`, first time",
         "from datasets import load_dataset",
+        "load_dataset('./published', 'D-D')",
+    ),
+    call(
+        "`datasets.load_dataset`, cached",
+        "from datasets import load_dataset\nload_dataset('./published', 'D-D')",
         "load_dataset('./published', 'D-D')",
     ),
     call(

@@ -34,6 +34,17 @@ def opening_time(page: Page, link: str, selector: str) -> float:
     return time.perf_counter() - started
 
 
+def trial_time(page: Page, link: str) -> float:
+    """From pressing the Try page's button to its answer."""
+    opening_time(page, f"{link}&section=try", _DRAWN)
+    for field, text in {"text": "贫血的人可以多吃菠菜。", "head": "贫血", "tail": "菠菜"}.items():
+        page.locator(f".st-key-{field} input").fill(text)
+    started = time.perf_counter()
+    page.get_by_role("button", name="Classify").click()
+    page.wait_for_selector(".neighbour", timeout=120_000)
+    return time.perf_counter() - started
+
+
 def main() -> None:
     folders, tokens = [Path(name).resolve() for name in sys.argv[1:]], {}
     for kind, folder in zip((Campaign, Study), folders, strict=True):
@@ -59,3 +70,6 @@ def main() -> None:
                     selector = _CARD if section == "settle" else _DRAWN
                     link = f"{server.link(lead)}&section={section}"
                     measure(f"Page: {kind}, {title.strip()}", link, selector)
+            for turn in ("first", "second"):
+                seconds = trial_time(page, server.link(tokens[Campaign.KIND][1]))
+                report(f"Page: campaign, Try's {turn} answer", seconds, server)
