@@ -19,6 +19,8 @@ from tinyrel.models.recipe import Recipe
 from tinyrel.models.tasks import TrainingSet
 
 _CLASSIFIER_PENALTY = 2.0
+# The layout has so few values that, at full weight, a chance match outvotes the words.
+_VIEW_WEIGHTS = {"layout": 0.15}
 # Where all the frozen views together weigh 1. Episodes cannot learn it: the tuned layers know
 # the training instances by heart.
 _TUNED_WEIGHT = 0.8
@@ -39,7 +41,10 @@ class FrozenEncoder(Encoder):
         self.widths = sparse | (self.pretrained.widths if self.pretrained else {})
         every = self.widths | (self.tuned.widths if self.tuned else {})
         self.whitenings = nn.ModuleDict(
-            {name: Whitening(width, sparse=name in sparse) for name, width in every.items()}
+            {
+                name: Whitening(width, _VIEW_WEIGHTS.get(name, 1), sparse=name in sparse)
+                for name, width in every.items()
+            }
         )
         self.register_buffer("classifiers", torch.zeros(sum(self.widths.values()), 2 * labels))
         self.register_buffer("view_widths", torch.tensor([*self.widths.values(), labels, labels]))

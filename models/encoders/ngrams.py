@@ -61,4 +61,4 @@ def _without_names(tokens: Tokens[str]) -> tuple[list[str], list[int]]:
 
 
 def _ngrams(words: list[str]) -> list[str]:
-    return [" ".join(words[at : at + n]) for n in (1, 2, 3) for at in range(len(words) - n + 1)]
+    return [" ".join(words[at : at + n]) for n in (1, 2) for at in range(len(words) - n + 1)]
