@@ -23,7 +23,7 @@ PROBE_VIEWS = ("ngrams", "layout", "all", "near", "between", "mention")
 
 
 def accuracy(model, vectors, episodes):
-    chosen = predict(model, {"vectors": vectors}, episodes)
+    chosen = predict(model, model.for_testing({"vectors": vectors}), episodes)
     return (chosen == np.arange(chosen.shape[1])[:, None]).mean()
 
 

@@ -124,7 +124,7 @@ def _run_fold(
     for fitted, served in _by_recipe(recipe, cells).items():
         model, training = fit_model(fold.name, fold.training, fitted, device, checkpoints, forecast)
         training.left_out |= fold.left_out
-        encoded = encode_all(model, model.encoder.prepare(fold.test))
+        encoded = model.for_testing(encode_all(model, model.encoder.prepare(fold.test)))
         yield training, [(episodes, predict(model, encoded, episodes)) for episodes in served]
 
 

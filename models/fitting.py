@@ -20,6 +20,7 @@ from tinyrel.progress import notice, progress_bar
 from tinyrel.sources import Source
 
 _FORECAST_AFTER_SECONDS = 3.0
+_FORECAST_FROM_MINUTES = 1.0
 
 
 @dataclass
@@ -40,7 +41,8 @@ class Forecast:
                 if not self.said and seconds >= _FORECAST_AFTER_SECONDS:
                     self.said = True
                     minutes = seconds / (done - first) * (total * self.models - done) / 60
-                    notice(f"Training will take about {max(minutes, 0.1):.1f} more minutes.")
+                    if minutes >= _FORECAST_FROM_MINUTES:
+                        notice(f"Training will take about {minutes:.1f} more minutes.")
 
 
 def fit_model(
@@ -63,6 +65,7 @@ def fit_model(
         notice(f"{name}: training is skipped: it needs two classes that are not tested")
     elif recipe.steps:
         if isinstance(model.encoder, FrozenEncoder) and model.encoder.tuned:
+            notice(f"{name}: fine-tuning on {len(training.instances):,} instances")
             fine_tune(model.encoder.tuned, training, recipe.seed, checkpoints)
         prepared = model.encoder.prepare(training.instances)
         with torch.no_grad():

@@ -1,8 +1,10 @@
-"""Hashed n-grams of the words around the mentions: features that need no download."""
+"""Hashed words and word pairs around the mentions: features that need no download."""
 
 import zlib
 from collections.abc import Sequence
+from itertools import pairwise
 
+import numpy as np
 import torch
 
 from tinyrel.instance import Instance
@@ -39,10 +41,10 @@ def ngram_views(instances: Sequence[Instance], events: bool, max_tokens: int) ->
             gap = min((last - first).bit_length(), _LONGEST_GAP)
             arrays["layout"][row, [int(places[0] < places[1]), 2 + gap]] = 1
         for part, runs in parts.items():
-            features = arrays[f"ngrams {part}"][row]
-            for code in {zlib.crc32(gram.encode()) for run in runs for gram in _ngrams(run)}:
-                # A sign from the hash makes collisions cancel on average.
-                features[code % _BUCKETS] += 1 if code >> 31 else -1
+            grams = {gram for run in runs for gram in (*run, *map(" ".join, pairwise(run)))}
+            codes = np.fromiter(map(zlib.crc32, map(str.encode, grams)), np.int64, len(grams))
+            # A sign from the hash makes collisions cancel on average.
+            np.add.at(arrays[f"ngrams {part}"][row], codes % _BUCKETS, 2.0 * (codes >> 31) - 1)
     return views
 
 
@@ -50,15 +52,8 @@ def _without_names(tokens: Tokens[str]) -> tuple[list[str], list[int]]:
     """The words with each mention replaced by its role, and where those stand."""
     words: list[str] = []
     places = [0] * len(tokens.mentions)
-    for at, word in enumerate(tokens.items):
-        for role, (start, _) in enumerate(tokens.mentions):
-            if at == start:
-                places[role] = len(words)
-                words.append(f"<{role}>")
-        if not any(start <= at < end for start, end in tokens.mentions):
-            words.append(word)
-    return words, places
-
-
-def _ngrams(words: list[str]) -> list[str]:
-    return [" ".join(words[at : at + n]) for n in (1, 2) for at in range(len(words) - n + 1)]
+    done = 0
+    for role, (start, end) in sorted(enumerate(tokens.mentions), key=lambda pair: pair[1][0]):
+        words += [*tokens.items[done:start], f"<{role}>"]
+        places[role], done = len(words) - 1, max(done, end)
+    return words + tokens.items[done:], places

@@ -13,8 +13,9 @@ from tinyrel.models.encoders.base import pad, token_mask
 from tinyrel.models.encoders.feature_cache import open_feature_cache
 from tinyrel.models.encoders.hub import fast_precision, load_pretrained
 from tinyrel.models.encoders.marking import EVENT_REGIONS, RELATION_REGIONS, Marker, Regions
-from tinyrel.progress import progress_bar
+from tinyrel.progress import notice, progress_bar
 
+_WORTH_A_NOTICE = 200
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -50,6 +51,8 @@ class Reader(ABC):
                 else:
                     yield row, found
             lengths = {key: len(marked[rows[0]][0]) for key, rows in missing.items()}
+            if keep and len(missing) >= _WORTH_A_NOTICE:
+                notice(f"Encoding {len(missing):,} sentences with {self.model.name_or_path}, once.")
             with progress_bar("Encoding", sum(lengths.values())) as advance:
                 for batch in batches_by_length(lengths, device):
                     summaries = self._encode([marked[missing[key][0]] for key in batch], device)

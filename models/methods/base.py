@@ -29,6 +29,10 @@ class Method(nn.Module, ABC):
     def encode(self, inputs: Inputs) -> Inputs:
         return {"vectors": self.encoder(inputs)}
 
+    def for_testing(self, encoded: Inputs) -> Inputs:
+        """Add what all the test episodes on these instances can share."""
+        return encoded
+
     @abstractmethod
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         """Logits [B, M, N] for the rows `queries` [B, M], given the rows `support` [B, N, K]."""

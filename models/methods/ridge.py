@@ -9,6 +9,8 @@ from tinyrel.models.encoders.base import Encoder, Inputs
 from tinyrel.models.methods.base import Method, class_positions, lookup
 
 _GATHERED_FLOATS = 2**22
+# Past this many instances, episodes use too few of the pairs to pay for them all.
+_LARGEST_GRAM = 8000
 # As a share of the vectors' squared length. Identical examples would leave no penalty at all.
 _LEAST_SPREAD = 1e-2
 
@@ -23,9 +25,13 @@ class Ridge(Method):
         self.log_penalty = nn.Parameter(torch.tensor(math.log(0.3)))
         self.log_scale = nn.Parameter(torch.tensor(math.log(10.0)))
 
+    def for_testing(self, encoded: Inputs) -> Inputs:
+        vectors = encoded["vectors"]
+        return encoded | ({"gram": vectors @ vectors.T} if len(vectors) <= _LARGEST_GRAM else {})
+
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         rows = support.flatten(1)
-        kernel = _inner_products(encoded["vectors"], torch.cat([rows, queries], 1), rows)
+        kernel = _inner_products(encoded, torch.cat([rows, queries], 1), rows)
         among, across = kernel.split([rows.shape[1], queries.shape[1]], 1)
         weights, offsets = self.solve(among, class_positions(support[0]))
         return self.log_scale.exp() * (across @ weights + offsets)
@@ -49,13 +55,11 @@ class Ridge(Method):
         return weights, prior - means @ weights
 
 
-def _inner_products(vectors: Tensor, left: Tensor, right: Tensor) -> Tensor:
-    """[B, L, R] for rows [B, L] and [B, R]. Episodes from a small pool share one Gram matrix."""
-    distinct, places = torch.cat([left, right], 1).unique(return_inverse=True)
-    if len(distinct) ** 2 <= 2 * left.numel() * right.shape[1]:
-        pool = vectors if len(distinct) == len(vectors) else lookup(vectors, distinct)
-        rows, columns = places.split([left.shape[1], right.shape[1]], 1)
-        return lookup((pool @ pool.T).flatten(), rows[..., None] * len(pool) + columns[:, None])
+def _inner_products(encoded: Inputs, left: Tensor, right: Tensor) -> Tensor:
+    """[B, L, R] for rows [B, L] and [B, R]."""
+    vectors = encoded["vectors"]
+    if "gram" in encoded:
+        return lookup(encoded["gram"].flatten(), left[..., None] * len(vectors) + right[:, None])
     size = max(1, _GATHERED_FLOATS // (left.shape[1] * vectors.shape[1]))
     parts = zip(left.split(size), right.split(size), strict=True)
     return torch.cat([lookup(vectors, some) @ lookup(vectors, others).mT for some, others in parts])

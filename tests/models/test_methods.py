@@ -103,3 +103,16 @@ def test_each_method_learns_a_small_real_task(method, mirror, tiny_bert):
     predicted = predict(model, encode_all(model, model.encoder.prepare(test)), episodes)
     assert make_cell("three", test, episodes, predicted).accuracy > 0.6  # Chance is a third.
     assert np.mean(training.loss[-10:]) < np.mean(training.loss[:10]) / 2
+
+
+def test_ridge_scores_alike_with_and_without_the_shared_gram_matrix():
+    model = build_model(Recipe(method="ridge"), 0, CPU)
+    generator = torch.Generator().manual_seed(0)
+    encoded = {"vectors": torch.randn(30, 16, generator=generator)}
+    rows = torch.stack([torch.randperm(30, generator=generator)[:14] for _ in range(4)])
+    support, queries = rows[:, :9].view(4, 3, 3), rows[:, 9:]
+    shared = model.for_testing(encoded)
+    assert "gram" in shared
+    assert torch.allclose(
+        model.score(shared, support, queries), model.score(encoded, support, queries), atol=1e-3
+    )
