@@ -11,7 +11,7 @@ import requests
 import urllib3
 
 from tinyrel import __version__
-from tinyrel.crawlers.parallel import in_background
+from tinyrel.background import in_background
 from tinyrel.crawlers.urls import canonical
 
 PRODUCT = "tinyrel"

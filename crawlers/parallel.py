@@ -1,3 +1,0 @@
-from tinyrel.background import in_background
-
-__all__ = ["in_background"]
