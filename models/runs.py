@@ -15,7 +15,7 @@ from tinyrel.models.workers import Parcel, map_with_models
 from tinyrel.sources import source_path
 
 _SOURCE_SETTINGS = ("source", "train", "test", "enrich")
-MODEL_SETTINGS = ("encoder", "vectors")
+MODEL_SETTINGS = ("encoder", "tuned_encoder", "vectors")
 """The settings that may name a model's file or folder."""
 
 
