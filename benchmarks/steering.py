@@ -42,7 +42,9 @@ def unrelated_pairs(instances: list[Instance]) -> list[Instance]:
             for head, tail in crossed
             if head != tail and frozenset((head, tail)) not in joined
         ]
-    return list({pair.id: pair for pair in pairs}.values())
+    # A mention can be marked twice, with two types.
+    related_ids = {instance.id for instance in instances}
+    return list({pair.id: pair for pair in pairs if pair.id not in related_ids}.values())
 
 
 def balanced(result: Result, target: int) -> list[Instance]:
