@@ -4,6 +4,7 @@ import pkgutil
 import re
 import shlex
 from contextlib import suppress
+from importlib.util import find_spec
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -32,7 +33,7 @@ def parse(words):
 
 def check_script(words):
     if words[1] == "-m" and words[2].startswith(("benchmarks.", "tests.")):
-        assert (manual.ROOT / f"{words[2].replace('.', '/')}.py").is_file(), words
+        assert find_spec(words[2]), words
 
 
 @each_page
