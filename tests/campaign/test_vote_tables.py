@@ -1,4 +1,5 @@
 import csv
+import json
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from tinyrel.campaign.vote_tables import ImportReport, export_history, export_vo
 from tinyrel.campaign.votes import retract
 from tinyrel.cli.campaign_tables import print_status
 from tinyrel.errors import TinyrelError
+from tinyrel.formats import write_instances
 
 
 @pytest.fixture
@@ -117,3 +119,15 @@ def test_the_history_keeps_what_was_changed(start, tmp_path):
         ("a", "vote", "c0", f"{NEG} | 少吃"),
         ("a", "undo", "c0", ""),
     ]
+
+
+def test_label_studio_results_become_votes_and_empty_ones_are_counted(start, tmp_path, capsys):
+    campaign, path = start(), tmp_path / "export.json"
+    write_instances([replace(candidates(1)[0], label=POS)], path, "label-studio")
+    [task] = json.loads(path.read_bytes())
+    done = [task["annotations"][0] | {"completed_by": {"email": name}} for name in "abc"]
+    task["annotations"] = [*done, {"completed_by": {"email": "d"}, "result": []}]
+    path.write_text(json.dumps([task]))
+    assert import_votes(campaign, path) == ImportReport(3, 0, 0)
+    assert [instance.label for instance in export_dataset(campaign.folder).instances] == [POS]
+    assert "1 skipped: no relation is marked" in capsys.readouterr().err

@@ -23,6 +23,7 @@ from tinyrel.campaign.store import Campaign, Item
 from tinyrel.campaign.votes import IMPORTED, record, recount
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.instance import Instance
+from tinyrel.progress import notice
 from tinyrel.schema import Group
 from tinyrel.tables import read_table, write_table
 
@@ -150,7 +151,10 @@ def _table_votes(path: Path) -> Iterator[_Vote]:
 def _label_studio_votes(campaign: Campaign, path: Path) -> Iterator[_Vote]:
     from tinyrel.formats.label_studio import read_votes
 
-    pairs = list(read_votes(path))
+    notes: Counter[str] = Counter()
+    pairs = list(read_votes(path, notes))
+    for note, count in notes.items():
+        notice(f"{path}: {count:,} {note}")
     texts = {instance.text for _, instance in pairs}
     by_text: dict[str, list[Instance]] = {}
     for row in campaign.sql.execute("SELECT id, record FROM items"):

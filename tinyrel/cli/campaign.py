@@ -191,7 +191,7 @@ def export(
     folder: Folder,
     out: Annotated[Path, typer.Argument(help="The file to write: .jsonl, .csv or .xlsx.")],
     adjudicated: Annotated[
-        bool, typer.Option("--adjudicated", help="Include the items that the lead settled.")
+        bool, typer.Option("--include-adjudicated", help="Add the items that the lead settled.")
     ] = False,
 ) -> None:
     """Write the accepted instances."""
@@ -211,6 +211,7 @@ def export_votes(folder: Folder, out: Out) -> None:
 
     with Campaign(folder) as campaign:
         vote_tables.export_votes(campaign, out)
+    print(f"Wrote the votes to {out}.")
 
 
 @app.command()
@@ -221,6 +222,7 @@ def history(folder: Folder, out: Out) -> None:
 
     with Campaign(folder) as campaign:
         export_history(campaign, out)
+    print(f"Wrote the history to {out}.")
 
 
 add_people_commands(app, "campaign")

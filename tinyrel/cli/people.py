@@ -60,9 +60,11 @@ def add_people_commands(app: typer.Typer, kind: str) -> None:
 
         with open_store(folder) as store:
             people.revoke(store, name)
+        print(f"{name}'s link no longer works.")
 
     @app.command()
     def backup(folder: _Folder, copy: Path) -> None:
         """Copy everything into a new folder. Safe while people are working."""
         with open_store(folder) as store:
             store.back_up(copy)
+        print(f"Copied {folder} to {copy}.")

@@ -11,6 +11,7 @@ app = typer.Typer(
     name="study", help="Measure how well people do on few-shot episodes.", no_args_is_help=True
 )
 
+_AS_BENCHMARK = "As for `tinyrel benchmark`."
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 
 
@@ -25,8 +26,10 @@ def create(
     ] = None,
     shots: Annotated[int, typer.Option(help="Examples of each class.")] = 5,
     episodes: Annotated[int, typer.Option(help="Episodes a group.")] = 2,
-    protocol: Literal["strict", "paper"] = "strict",
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    protocol: Annotated[
+        Literal["strict", "paper"], typer.Option(help="paper lets episodes share sentences.")
+    ] = "strict",
+    seed: Annotated[int, typer.Option(min=0, help="Fixes the episodes.")] = 0,
     url: Url = DEFAULT_URL,
 ) -> None:
     """Start a study, and print a link for each participant and for the lead."""
@@ -67,11 +70,11 @@ def report(folder: Folder, as_json: AsJson = False) -> None:
 @app.command()
 def score(
     folder: Folder,
-    preset: Annotated[str | None, typer.Option(help="As for `tinyrel benchmark`.")] = None,
-    method: str | None = None,
-    encoder: str | None = None,
-    steps: int | None = None,
-    seed: int | None = None,
+    preset: Annotated[str | None, typer.Option(help=_AS_BENCHMARK)] = None,
+    method: Annotated[str | None, typer.Option(help=_AS_BENCHMARK)] = None,
+    encoder: Annotated[str | None, typer.Option(help=_AS_BENCHMARK)] = None,
+    steps: Annotated[int | None, typer.Option(help=_AS_BENCHMARK)] = None,
+    seed: Annotated[int | None, typer.Option(help=_AS_BENCHMARK)] = None,
 ) -> None:
     """Test a model on the study's own questions, and add it to the report."""
     score_model(folder, preset=preset, method=method, encoder=encoder, steps=steps, seed=seed)
