@@ -39,6 +39,9 @@ def load_pretrained(name: str) -> tuple[Any, Any]:
         ) from None
     if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id):
         raise TinyrelError(f"{name!r} is not a BERT-like encoder: it lacks CLS, SEP or MASK tokens")
+    # Nothing reads the pooler, and a checkpoint without one would get new random weights each time.
+    if getattr(model, "pooler", None) is not None:
+        model.pooler = None
     return tokenizer, model.eval()
 
 

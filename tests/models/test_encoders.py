@@ -120,6 +120,15 @@ def test_other_weights_have_another_cache(tiny_bert, tmp_path):
     assert PretrainedViews(str(tmp_path), None, True, False, 50).fingerprint != views.fingerprint
 
 
+def test_a_checkpoint_without_a_pooler_keeps_its_fingerprint(tiny_bert, tmp_path):
+    from transformers import AutoTokenizer, BertModel
+
+    BertModel.from_pretrained(tiny_bert, add_pooling_layer=False).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(tiny_bert).save_pretrained(tmp_path)
+    first, second = (PretrainedViews(str(tmp_path), None, True, False, 50) for _ in range(2))
+    assert first.fingerprint == second.fingerprint
+
+
 def test_special_tokens_in_a_sentence_stay_text(tiny_bert):
     marker = PretrainedViews(tiny_bert, None, True, False, 50).marker
     ids, regions = marker.mark(
