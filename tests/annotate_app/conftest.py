@@ -52,7 +52,7 @@ def start(server):
         yield fill
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     if CHROMIUM is None:
         pytest.skip("needs Chromium: install it so that `chromium` is on PATH")
