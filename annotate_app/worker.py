@@ -6,9 +6,10 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
-from threading import Lock, Thread
+from threading import Lock
 from typing import Any, TypeVar
 
+from tinyrel.background import exit_with_parent
 from tinyrel.errors import TinyrelError
 
 T = TypeVar("T")
@@ -50,7 +51,7 @@ class Worker:
 def _work(pipe: Connection, niceness: int, environment: Mapping[str, str]) -> None:
     # Ctrl-C reaches this process too, and should print nothing.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    Thread(target=_end_with_parent, daemon=True).start()
+    exit_with_parent()
     os.environ.update(environment)
     if sys.platform != "win32":
         os.nice(niceness)
@@ -68,11 +69,3 @@ def _outcome(function: Callable[..., Any], arguments: tuple[object, ...]) -> tup
         return None, str(error)
     except Exception as error:
         return None, f"{type(error).__name__}: {error}"
-
-
-def _end_with_parent() -> None:
-    """Even in the middle of a long call, and even if the parent was killed."""
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(0)

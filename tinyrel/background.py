@@ -1,5 +1,7 @@
-"""Calls that may never return, such as those to another machine."""
+"""Waits that may never end: for another machine, or for a worker's parent."""
 
+import multiprocessing
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -20,3 +22,15 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def exit_with_parent() -> None:
+    """Make this worker end when its parent does, even if that is killed during a long call."""
+    parent = multiprocessing.parent_process()
+    assert parent
+
+    def wait_and_exit() -> None:
+        parent.join()
+        os._exit(1)
+
+    in_background(wait_and_exit)

@@ -1,7 +1,6 @@
 """One function over many chunks: in this process, in local ones, or on a Dask cluster."""
 
 import multiprocessing
-import os
 import pickle
 import signal
 import threading
@@ -15,6 +14,7 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
+from tinyrel.background import exit_with_parent
 from tinyrel.errors import TinyrelError
 
 Chunk = TypeVar("Chunk")
@@ -131,16 +131,9 @@ def _open_processes(
 def _start_process(pickled_set_up: bytes) -> None:
     """The handler comes first, since unpickling may spend seconds on imports."""
     signal.signal(signal.SIGINT, _on_ctrl_c)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
     if set_up := pickle.loads(pickled_set_up):
         set_up()
-
-
-def _exit_with_parent() -> None:
-    """A worker whose command was killed would otherwise wait for ever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _on_ctrl_c(*_: object) -> None:
