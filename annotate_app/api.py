@@ -13,7 +13,7 @@ from starlette.routing import Route
 from tinyrel.annotate_app.stores import Stores
 from tinyrel.campaign.desk import Envelope, sync
 from tinyrel.errors import TinyrelError
-from tinyrel.progress import notice
+from tinyrel.runtime.progress import warn
 
 MAX_BODY_BYTES = 1_000_000
 _EVENTS = TypeAdapter(list[Envelope])
@@ -30,7 +30,7 @@ def sync_route(stores: Stores) -> Route:
                 return Response(status_code=400)
             except TinyrelError as error:
                 # A full disk, say. The browser keeps its votes and tries again.
-                notice(f"Could not save: {error}")
+                warn(f"Could not save: {error}")
                 return Response(status_code=503)
         headers = {"Cache-Control": "no-store"}
         return Response(orjson.dumps(work), media_type="application/json", headers=headers)

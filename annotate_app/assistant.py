@@ -12,7 +12,7 @@ from tinyrel.campaign.steering import Advice, follow, latest_advice, latest_chan
 from tinyrel.campaign.store import Campaign
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
-from tinyrel.progress import notice
+from tinyrel.runtime.progress import warn
 
 _SECONDS_BETWEEN_ROUNDS = 4
 _SECONDS_AFTER_FAILURE = 60
@@ -66,7 +66,7 @@ class Assistant:
                     self._advise(campaign)
             except TinyrelError as error:
                 if self._failures.get(folder) != str(error) and not self._closed.is_set():
-                    notice(f"{folder} has no advice from the model, and voting goes on: {error}")
+                    warn(f"{folder} has no advice from the model, and voting goes on: {error}")
                 self._failures[folder] = str(error)
                 self._next_try[folder] = time.monotonic() + _SECONDS_AFTER_FAILURE
 

@@ -21,7 +21,7 @@ from tinyrel.annotate_app.pages import show_failure, show_page
 from tinyrel.annotate_app.stores import Stores
 from tinyrel.campaign.people import link
 from tinyrel.errors import TinyrelError
-from tinyrel.progress import notice
+from tinyrel.runtime.progress import notice
 
 # These outrank the user's own Streamlit settings, whether in files or the environment.
 _STREAMLIT_SETTINGS = {

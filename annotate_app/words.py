@@ -1,4 +1,4 @@
-"""The interface's Chinese and English, from words.toml."""
+"""The interface's Chinese and English, from the words.toml of each part."""
 
 import tomllib
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ from pathlib import Path
 from tinyrel.schema import Wording
 
 LANGUAGES = {"zh": "中文", "en": "English"}
-WORDS: dict[str, dict[str, dict[str, str]]] = tomllib.loads(
-    (Path(__file__).parent / "words.toml").read_text("utf-8")
-)
-"""By table (`card` or `lead`), key and language."""
+WORDS: dict[str, dict[str, dict[str, str]]] = {
+    part: tomllib.loads((Path(__file__).parent / part / "words.toml").read_text("utf-8"))
+    for part in ("card", "lead")
+}
+"""By part (`card` or `lead`), key and language."""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from multiprocessing.connection import Connection
 from threading import Lock
 from typing import Any, TypeVar
 
-from tinyrel.background import exit_with_parent
 from tinyrel.errors import TinyrelError
+from tinyrel.runtime.background import exit_with_parent
 
 T = TypeVar("T")
 

@@ -6,10 +6,11 @@ from pathlib import Path
 from benchmarks.prose import data_parser, dictionaries
 from tinyrel.crawlers.align import align
 from tinyrel.crawlers.ranking import LAST_BELOW
-from tinyrel.files import read_json_lines, write_json_lines
 from tinyrel.instance import Instance
+from tinyrel.io.reading import read_json_lines
+from tinyrel.io.tables import write_table
+from tinyrel.io.writing import write_json_lines
 from tinyrel.sources import load_source
-from tinyrel.tables import write_table
 
 
 def recall(gold: list[Instance], word_lists: list[str], folder: Path) -> dict[str, float]:

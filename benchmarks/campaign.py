@@ -25,9 +25,9 @@ from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import cast_vote
 from tinyrel.formats import write_instances
 from tinyrel.instance import Instance
+from tinyrel.io.tables import write_table
 from tinyrel.schema import Group, default_schema
 from tinyrel.sources import load_source
-from tinyrel.tables import write_table
 
 TEAM = "abcde"
 

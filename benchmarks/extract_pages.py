@@ -9,8 +9,8 @@ from statistics import mean
 from benchmarks.prose import data_parser
 from tinyrel.crawlers.extract import extract
 from tinyrel.crawlers.page import decode
-from tinyrel.files import read_json_lines
-from tinyrel.tables import read_table
+from tinyrel.io.reading import read_json_lines
+from tinyrel.io.tables import read_table
 
 
 def f1(found: str, expected: str) -> float:

@@ -18,7 +18,7 @@ import torch
 
 from benchmarks.process import run_python
 from tinyrel.episodes import members_by_label
-from tinyrel.files import write_json_lines
+from tinyrel.io.writing import write_json_lines
 from tinyrel.models.classifier import Classifier
 from tinyrel.models.encoders.hub import fast_precision, load_pretrained
 from tinyrel.sources import load_source

@@ -14,8 +14,8 @@ from tinyrel.crawlers.dictionary import DictionaryFile, load_dictionary
 from tinyrel.crawlers.folding import fold
 from tinyrel.crawlers.propose import propose
 from tinyrel.crawlers.words import chinese_words
+from tinyrel.io.tables import write_table
 from tinyrel.schema import default_schema
-from tinyrel.tables import write_table
 
 
 def main() -> None:

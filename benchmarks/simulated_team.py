@@ -13,9 +13,10 @@ from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.export import export_dataset
 from tinyrel.campaign.people import everyone
 from tinyrel.campaign.queue import deal, is_full
+from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.campaign.status import campaign_progress
 from tinyrel.campaign.steering import follow
-from tinyrel.campaign.store import Campaign, CampaignSettings
+from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import cast_vote
 from tinyrel.instance import Instance
 from tinyrel.models.adviser import Adviser

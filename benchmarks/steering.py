@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.simulated_team import Result, simulate
 from tinyrel.campaign.consensus import REJECT
-from tinyrel.campaign.store import CampaignSettings
+from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.episodes import sample_episodes
 from tinyrel.instance import Instance
 from tinyrel.models.benchmark import predict_episodes

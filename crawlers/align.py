@@ -16,10 +16,10 @@ from tinyrel.crawlers.pairs import Job, align_chunk
 from tinyrel.crawlers.ranking import LAST_BELOW, rank
 from tinyrel.crawlers.report import count_lines
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.files import atomic_write, refuse_overwrite
 from tinyrel.formats import format_for
-from tinyrel.parallel import map_chunks
-from tinyrel.progress import progress_bar
+from tinyrel.io.writing import atomic_write, refuse_overwrite
+from tinyrel.runtime.parallel import map_chunks
+from tinyrel.runtime.progress import progress_bar
 from tinyrel.schema import Schema, default_schema
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.files import MEGABYTE, content_suffix, open_utf8
 from tinyrel.formats.records import Place, json_records
-from tinyrel.progress import notice
-from tinyrel.tables import read_table
+from tinyrel.io.reading import MEGABYTE, content_suffix, open_utf8
+from tinyrel.io.tables import read_table
+from tinyrel.runtime.progress import warn
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _TABLES = (".csv", ".tsv", ".xlsx")
@@ -114,7 +114,7 @@ class Corpus:
                 url if isinstance(url, str) else None,
             )
         if fields:
-            notice(f"{path} has no field 'text'; read {', '.join(fields)}. See --text-field.")
+            warn(f"{path} has no field 'text'; read {', '.join(fields)}. See --text-field.")
 
     def _text(self, record: dict[str, Any], wanted: list[str], path: Path, line: Place) -> str:
         fields = [field for field in wanted if field in record]

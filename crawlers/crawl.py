@@ -15,7 +15,7 @@ from tinyrel.crawlers.profile import Profile, load_profile
 from tinyrel.crawlers.report import count_lines
 from tinyrel.crawlers.store import Store, open_store
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.progress import notice, progress_bar
+from tinyrel.runtime.progress import notice, progress_bar
 
 DEFAULT_MAX_PAGES = 10_000
 MAX_REDIRECTS = 10

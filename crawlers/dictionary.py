@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tinyrel.crawlers.folding import fold, is_chinese
 from tinyrel.errors import TinyrelError, input_error
+from tinyrel.io.tables import Row, read_rows
 from tinyrel.schema import Schema
-from tinyrel.tables import Row, read_rows
 
 MAX_NAME_LENGTH = 100
 

@@ -10,9 +10,10 @@ from tinyrel.crawlers.harvest import Extracted, Harvest
 from tinyrel.crawlers.page import MAX_PAGE_BYTES, Page
 from tinyrel.crawlers.profile import Profile, built_in_profiles, load_profile
 from tinyrel.errors import input_error
-from tinyrel.files import MEGABYTE, open_bytes, refuse_overwrite
-from tinyrel.parallel import map_chunks
-from tinyrel.progress import progress_bar
+from tinyrel.io.reading import MEGABYTE, open_bytes
+from tinyrel.io.writing import refuse_overwrite
+from tinyrel.runtime.parallel import map_chunks
+from tinyrel.runtime.progress import progress_bar
 
 
 def extract(

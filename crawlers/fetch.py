@@ -11,8 +11,8 @@ import requests
 import urllib3
 
 from tinyrel import __version__
-from tinyrel.background import in_background
 from tinyrel.crawlers.urls import canonical
+from tinyrel.runtime.background import in_background
 
 PRODUCT = "tinyrel"
 USER_AGENT = f"{PRODUCT}/{__version__} (crawler for research corpora; obeys robots.txt)"

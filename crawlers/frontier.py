@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from tinyrel.background import in_background
 from tinyrel.crawlers.host import FORBIDDEN, Host, HostClosed, Visit
 from tinyrel.crawlers.urls import host_of
+from tinyrel.runtime.background import in_background
 
 
 class Frontier:

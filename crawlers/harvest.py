@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tinyrel.crawlers.page import Extraction
 from tinyrel.crawlers.report import count_lines
-from tinyrel.files import write_json_lines
-from tinyrel.tables import write_table
+from tinyrel.io.tables import write_table
+from tinyrel.io.writing import write_json_lines
 
 Extracted = tuple[str, str | None, Extraction]
 """A page's id, its address, and what it gave."""

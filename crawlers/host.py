@@ -10,7 +10,7 @@ from tinyrel.crawlers.fetch import PRODUCT, Fetcher, Reply
 from tinyrel.crawlers.page import MAX_PAGE_BYTES
 from tinyrel.crawlers.profile import Profile
 from tinyrel.crawlers.urls import host_of
-from tinyrel.progress import notice
+from tinyrel.runtime.progress import notice
 
 FETCHED = "fetched"
 FORBIDDEN = "forbidden by robots.txt"

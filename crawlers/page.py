@@ -13,7 +13,7 @@ from bs4.dammit import EncodingDetector
 from tinyrel.crawlers.main_text import main_text, parse, text_of
 from tinyrel.crawlers.profile import NameRule, PageRule, Profile
 from tinyrel.crawlers.urls import canonical
-from tinyrel.files import MEGABYTE
+from tinyrel.io.reading import MEGABYTE
 
 MAX_PAGE_BYTES = 10 * MEGABYTE
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from tinyrel.crawlers.urls import canonical, host_of
 from tinyrel.errors import TinyrelError
-from tinyrel.schema import Settings, read_settings
+from tinyrel.settings import Settings, read_settings
 
 _SITES = Path(__file__).parent / "sites"
 _NOT_A_PAGE = re.compile(

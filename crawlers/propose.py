@@ -14,10 +14,10 @@ from tinyrel.crawlers.folding import fold
 from tinyrel.crawlers.report import count_lines
 from tinyrel.crawlers.sentences import split_sentences
 from tinyrel.errors import input_error
-from tinyrel.files import refuse_overwrite
-from tinyrel.progress import notice, progress_bar
+from tinyrel.io.tables import write_table
+from tinyrel.io.writing import refuse_overwrite
+from tinyrel.runtime.progress import notice, progress_bar
 from tinyrel.schema import Schema, default_schema
-from tinyrel.tables import write_table
 
 _NEIGHBOURS = 3
 _LISTS_REMEMBERED = 30

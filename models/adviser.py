@@ -7,6 +7,7 @@ from itertools import cycle, islice
 import numpy as np
 
 from tinyrel.campaign.queue import RUN
+from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.campaign.steering import (
     Advice,
     Doubt,
@@ -16,7 +17,7 @@ from tinyrel.campaign.steering import (
     last_pick,
     standings,
 )
-from tinyrel.campaign.store import Campaign, CampaignSettings
+from tinyrel.campaign.store import Campaign
 from tinyrel.episodes import seeded_rng
 from tinyrel.models.pool import Pool
 

@@ -11,8 +11,8 @@ import torch
 
 from tinyrel import __version__
 from tinyrel.episodes import Episodes, Indexes
-from tinyrel.files import refuse_overwrite, write_json_lines
 from tinyrel.instance import Instance
+from tinyrel.io.writing import refuse_overwrite, write_json_lines
 from tinyrel.models.build import choose_device, method_class
 from tinyrel.models.evaluator import encode_all, predict
 from tinyrel.models.fingerprints import fingerprint
@@ -23,7 +23,7 @@ from tinyrel.models.recipe import Recipe
 from tinyrel.models.report import write_benchmark_report
 from tinyrel.models.results import Results, Training, episode_records, make_cell
 from tinyrel.models.tasks import Tasks, training_set
-from tinyrel.progress import notice
+from tinyrel.runtime.progress import notice
 from tinyrel.schema import Schema
 from tinyrel.sources import Source, source_path
 

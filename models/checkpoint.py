@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from tinyrel.files import atomic_write
+from tinyrel.io.writing import atomic_write
 
 
 def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:

@@ -7,7 +7,7 @@ import torch
 from tinyrel.episodes import Episodes, Indexes
 from tinyrel.models.encoders.base import Inputs, row_count, take
 from tinyrel.models.methods.base import Method
-from tinyrel.progress import tracked
+from tinyrel.runtime.progress import tracked
 
 _INSTANCES_AT_ONCE = 256
 

@@ -16,7 +16,7 @@ from tinyrel.models.recipe import choose_recipe
 from tinyrel.models.report import Section, write_report
 from tinyrel.models.results import Results
 from tinyrel.models.runs import MODEL_SETTINGS, run_all
-from tinyrel.progress import notice
+from tinyrel.runtime.progress import notice
 from tinyrel.sources import load_source
 
 

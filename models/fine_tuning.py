@@ -13,7 +13,7 @@ from tinyrel.models.encoders.tuned import TunedViews
 from tinyrel.models.fingerprints import fingerprint
 from tinyrel.models.tasks import TrainingSet
 from tinyrel.models.trainer import repeatable
-from tinyrel.progress import tracked
+from tinyrel.runtime.progress import tracked
 
 _EPOCHS = 2
 _BATCH = 16

@@ -16,7 +16,7 @@ from tinyrel.models.recipe import Recipe
 from tinyrel.models.results import Training, loss_curve
 from tinyrel.models.tasks import Tasks, training_set
 from tinyrel.models.trainer import Trainer
-from tinyrel.progress import notice, progress_bar
+from tinyrel.runtime.progress import notice, progress_bar
 from tinyrel.sources import Source
 
 _FORECAST_AFTER_SECONDS = 3.0

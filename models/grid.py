@@ -11,7 +11,7 @@ from pydantic import Field
 
 from tinyrel.errors import TinyrelError
 from tinyrel.models.fingerprints import fingerprint
-from tinyrel.schema import Settings, read_settings
+from tinyrel.settings import Settings, read_settings
 
 GRIDS = Path(__file__).parent / "grids"
 Values = dict[str, dict[str, Any]]

@@ -9,8 +9,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from tinyrel.errors import input_error
-from tinyrel.files import atomic_folder, read_json, write_json
 from tinyrel.instance import Instance
+from tinyrel.io.reading import read_json
+from tinyrel.io.writing import atomic_folder, write_json
 from tinyrel.models.build import build_model, choose_device
 from tinyrel.models.checkpoint import write_tensors
 from tinyrel.models.encoders.frozen import FrozenEncoder
@@ -21,7 +22,7 @@ from tinyrel.models.plan import recipe_for, split_settings
 from tinyrel.models.recipe import Recipe
 from tinyrel.models.results import Training
 from tinyrel.models.tasks import training_set
-from tinyrel.schema import Settings, validation_causes
+from tinyrel.settings import Settings, validation_causes
 from tinyrel.sources import load_source
 
 FORMAT_VERSION = 1

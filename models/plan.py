@@ -13,8 +13,8 @@ from tinyrel.instance import Instance
 from tinyrel.models.encoders.tokens import is_chinese
 from tinyrel.models.folds import Fold, by_group, make_fold, split_by_class
 from tinyrel.models.recipe import Preset, Recipe, choose_recipe
-from tinyrel.progress import notice
-from tinyrel.schema import Settings, validation_causes
+from tinyrel.runtime.progress import warn
+from tinyrel.settings import Settings, validation_causes
 from tinyrel.shrink import SHRUNKEN, shrink
 from tinyrel.sources import Source, load_source
 
@@ -107,7 +107,7 @@ def make_plan(settings: dict[str, Any]) -> Plan:
         room = min(map(_fewest_sentences, tests.values())) - QUERIES
         fitting = tuple(shots for shots in all_shots if shots <= room)
         if fitting and fitting != all_shots:
-            notice(f"Testing with at most {fitting[-1]} shots: some class is too small for more.")
+            warn(f"Testing with at most {fitting[-1]} shots: some class is too small for more.")
         all_shots = fitting or all_shots[:1]
 
     task = {"train_shots": max(*all_shots, 2)}

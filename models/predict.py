@@ -12,17 +12,17 @@ from typing import Any
 import orjson
 
 from tinyrel.convert import input_files
-from tinyrel.files import refuse_overwrite, write_json_lines
 from tinyrel.formats import format_for, read_instances
 from tinyrel.instance import Instance
+from tinyrel.io.tables import write_table
+from tinyrel.io.writing import refuse_overwrite, write_json_lines
 from tinyrel.models.build import choose_device
 from tinyrel.models.classifier import Classifier, Prediction
 from tinyrel.models.model_folder import load_model
 from tinyrel.models.workers import Parcel, map_with_models
-from tinyrel.progress import notice, progress_bar
+from tinyrel.runtime.progress import progress_bar, warn
 from tinyrel.schema import Schema
 from tinyrel.sources import load_source
-from tinyrel.tables import write_table
 
 _QUERIES_A_CHUNK = 512
 
@@ -132,7 +132,7 @@ def _read(queries: str | Path, schema: Schema | None) -> Iterator[Instance]:
                 query = schema.complete(query)
         yield query
     for note, count in notes.items():
-        notice(f"{queries}: {count:,} {note}")
+        warn(f"{queries}: {count:,} {note}")
 
 
 def _table_row(prediction: Prediction) -> list[object]:

@@ -11,7 +11,7 @@ from tinyrel.models.encoders.hub import (
     ENGLISH_LARGE,
     MULTILINGUAL_LARGE,
 )
-from tinyrel.schema import Settings, validation_causes
+from tinyrel.settings import Settings, validation_causes
 
 Preset = Literal["fast", "best", "paper"]
 STATIC_ENCODERS = ("cnn", "lstm", "transformer")

@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment
 
-from tinyrel.files import write_text
+from tinyrel.io.writing import write_text
 from tinyrel.models.results import Results
 from tinyrel.models.summary import Table, benchmark_tables, conditions
 

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
 from tinyrel.episodes import Episodes, Indexes
-from tinyrel.files import read_json, write_json, write_json_lines
 from tinyrel.instance import Instance
+from tinyrel.io.reading import read_json
+from tinyrel.io.writing import write_json, write_json_lines
 from tinyrel.models.fingerprints import fingerprint
 
 _CURVE_POINTS = 60

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tinyrel.files import atomic_write
+from tinyrel.io.writing import atomic_write
 from tinyrel.models.benchmark import run_benchmark
 from tinyrel.models.grid import Run
 from tinyrel.models.plan import split_settings

@@ -9,13 +9,14 @@ from pathlib import Path
 import orjson
 import torch
 
-from tinyrel.catalog import MANIFEST, MANIFEST_VERSION, Manifest
 from tinyrel.errors import TinyrelError
-from tinyrel.files import atomic_folder, cache_dir
+from tinyrel.io.cache import cache_dir
+from tinyrel.io.writing import atomic_folder
 from tinyrel.models.fingerprints import fingerprint
 from tinyrel.models.recipe import STATIC_ENCODERS
-from tinyrel.parallel import Chunk, Result, map_chunks
+from tinyrel.runtime.parallel import Chunk, Result, map_chunks
 from tinyrel.sources import load_source
+from tinyrel.sources.catalog import MANIFEST, MANIFEST_VERSION, Manifest
 
 _NEVER_A_PATH = (*STATIC_ENCODERS, "ngrams", "random")
 # A clone of a model on the Hub often holds its weights again for other frameworks.

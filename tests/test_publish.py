@@ -72,13 +72,13 @@ def test_awkward_values_stay_as_they_are(stock, tmp_path, tail):
     assert rows(stock("odd", "g_1")) == rows(load_dataset("./odd", "g_1"))
 
 
-def test_simple_further_fields_become_columns(stock, tmp_path, capsys):
+def test_simple_further_fields_become_columns(stock, tmp_path, caplog):
     first, second = load_source("sample").instances[:2]
     extra = {"url": "https://example.org", "score": 0.5, "votes": [1]}
     write_instances([first, replace(second, extra=extra)], tmp_path / "more.jsonl")
     publish("more.jsonl")
     assert list(stock("more")["train"]["score"]) == [None, 0.5]
-    assert "Left out the fields votes" in capsys.readouterr().err
+    assert "Left out the fields votes" in caplog.text
 
 
 def test_other_folders_and_newer_versions_are_refused(tmp_path):

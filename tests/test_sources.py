@@ -28,11 +28,11 @@ def test_the_default_schema_explains_every_label_in_both_languages():
 
 
 @pytest.mark.parametrize("group", ["D-D", "D-S", "D-F", "F-U"])
-def test_the_sample_allows_strict_episodes_over_whole_groups(group, capsys):
+def test_the_sample_allows_strict_episodes_over_whole_groups(group, caplog):
     instances = load_source(f"sample:{group}").instances
     episodes = sample_episodes(instances, shots=5, count=3)
     assert len(episodes.labels) == len(default_schema().groups_by_name[group].labels)
-    assert "model-written" in capsys.readouterr().err
+    assert "model-written" in caplog.text
 
 
 def test_tinyrel_cm_s_labels_bring_its_schema(tmp_path):

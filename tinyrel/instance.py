@@ -9,6 +9,14 @@ SPAN_ROLES = ("head", "tail", "trigger")
 _FIELDS = frozenset({"id", "text", "group", "label", *SPAN_ROLES})
 
 
+def identity_of(text: str, offsets: list[tuple[int, int]]) -> str:
+    """The default id of a text with spans at these offsets: head then tail, or the trigger.
+
+    The label stays out of it, so that an id never gives an answer away.
+    """
+    return hashlib.blake2b(f"{offsets}{text}".encode(), digest_size=8).hexdigest()
+
+
 @dataclass(frozen=True, slots=True)
 class Span:
     """A mention. Offsets count code points from 0, end excluded."""
@@ -56,10 +64,12 @@ class Instance:
                     f"{found!r}; offsets count characters from 0, end excluded"
                 )
         if not self.id:
-            # The label stays out of the id, so that an id never gives an answer away.
-            offsets = [(span.start, span.end) for span in spans.values()]
-            digest = hashlib.blake2b(f"{offsets}{self.text}".encode(), digest_size=8)
-            object.__setattr__(self, "id", digest.hexdigest())
+            object.__setattr__(self, "id", self.identity)
+
+    @property
+    def identity(self) -> str:
+        """Equal for two instances with the same text and spans, whatever their ids and labels."""
+        return identity_of(self.text, [(span.start, span.end) for span in self.spans.values()])
 
     @property
     def spans(self) -> dict[str, Span]:

@@ -1,45 +1,19 @@
 """Entity types, groups and labels with their explanations, and the quorum, read from TOML."""
 
-import tomllib
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from tinyrel.errors import input_error
-from tinyrel.files import read_text
 from tinyrel.instance import Instance
+from tinyrel.settings import Settings, read_settings
 
 DEFAULT_SCHEMA_PATH = Path(__file__).parent / "data" / "tinyrel_cm.toml"
 
-
-class Settings(BaseModel):
-    """Base of everything that users write in TOML: a misspelt key is an error."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-SettingsT = TypeVar("SettingsT", bound=Settings)
-
-
-def validation_causes(error: ValidationError) -> str:
-    """Pydantic's findings in one line."""
-    causes = []
-    for fault in error.errors():
-        cause = fault["msg"].removeprefix("Value error, ")
-        causes.append(f"{'.'.join(map(str, fault['loc']))}: {cause}" if fault["loc"] else cause)
-    return "; ".join(causes)
-
-
-def read_settings(path: Path, kind: type[SettingsT]) -> SettingsT:
-    try:
-        return kind.model_validate(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise input_error(path, None, f"not valid TOML: {error}") from None
-    except ValidationError as error:
-        raise input_error(path, None, validation_causes(error)) from None
+# How the field's datasets spell "no relation": NYT, TACRED, SemEval and crownpku.
+_NA_NAMES = frozenset({"na", "no_relation", "other", "unknown"})
 
 
 class Wording(Settings):
@@ -69,7 +43,14 @@ class Label(Settings):
 
     @property
     def directed(self) -> bool:
-        return not (self.symmetric or self.na or self.name == "NA")
+        return not (self.symmetric or is_na(self.name, self))
+
+
+def is_na(name: str | None, label: Label | None = None) -> bool:
+    """Whether a label says that no relation holds, by its schema or, without one, by its name."""
+    if label is not None:
+        return label.na or label.name == "NA"
+    return (name or "").lower() in _NA_NAMES
 
 
 class Group(Settings):

@@ -15,11 +15,11 @@ from tinyrel.campaign.people import everyone
 from tinyrel.campaign.study import Study
 from tinyrel.crawlers.align import align
 from tinyrel.crawlers.dictionary import MAX_NAME_LENGTH
-from tinyrel.files import write_json_lines
 from tinyrel.formats import read_instances, write_instances
+from tinyrel.io.tables import write_table
+from tinyrel.io.writing import write_json_lines
 from tinyrel.schema import default_schema
 from tinyrel.sources import load_source
-from tinyrel.tables import write_table
 
 GRID = """
 title = "Two small runs"

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tinyrel.files import cache_dir
+from tinyrel.io.cache import cache_dir
 
 
 class FeatureCache:

@@ -13,7 +13,7 @@ from tinyrel.models.encoders.base import pad, token_mask
 from tinyrel.models.encoders.feature_cache import open_feature_cache
 from tinyrel.models.encoders.hub import fast_precision, load_pretrained
 from tinyrel.models.encoders.marking import EVENT_REGIONS, RELATION_REGIONS, Marker, Regions
-from tinyrel.progress import notice, progress_bar
+from tinyrel.runtime.progress import notice, progress_bar
 
 _WORTH_A_NOTICE = 200
 Key = TypeVar("Key", bound=Hashable)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from tinyrel.errors import input_error
-from tinyrel.files import read_json
+from tinyrel.io.reading import read_json
 from tinyrel.models.encoders.hub import load_pretrained, splitter
 from tinyrel.models.encoders.tokens import split_words
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from tinyrel.models.encoders.base import Inputs
 from tinyrel.models.encoders.pair import PairEncoder
 from tinyrel.models.methods.base import Method, lookup
-from tinyrel.progress import tracked
+from tinyrel.runtime.progress import tracked
 
 
 class BertPair(Method):

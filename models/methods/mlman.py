@@ -13,7 +13,7 @@ from tinyrel.models.encoders.base import Inputs, token_mask
 from tinyrel.models.encoders.lstm import BiLSTM
 from tinyrel.models.encoders.static import StaticEncoder
 from tinyrel.models.methods.base import Method, class_positions, lookup
-from tinyrel.progress import tracked
+from tinyrel.runtime.progress import tracked
 
 HIDDEN = 100
 _SENTENCES_AT_ONCE = {"cpu": 40, "cuda": 2048}

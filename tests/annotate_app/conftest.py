@@ -6,7 +6,8 @@ from tests.annotate_app.rig import CHROMIUM, Server, chromium
 from tests.campaign.helpers import NAMES, candidates
 from tinyrel.campaign.candidates import add_candidates, create_campaign
 from tinyrel.campaign.people import find_person, mark_briefed
-from tinyrel.campaign.store import Campaign, CampaignSettings
+from tinyrel.campaign.settings import CampaignSettings
+from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.study import Study, create_study
 
 _SPARE_CAMPAIGNS = 24

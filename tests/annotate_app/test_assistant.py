@@ -42,7 +42,7 @@ def test_a_busy_worker_ends_when_the_server_is_killed():
         assert server.communicate(timeout=30)[0] == b""
 
 
-def test_a_failing_model_is_reported_once_and_the_queue_goes_on(tmp_path, capsys):
+def test_a_failing_model_is_reported_once_and_the_queue_goes_on(tmp_path, caplog):
     create_campaign(tmp_path, candidates(30), NAMES)
     assistant = Assistant(Models(advise=int, classify=int), [tmp_path])
     with Campaign(tmp_path) as campaign:
@@ -51,7 +51,7 @@ def test_a_failing_model_is_reported_once_and_the_queue_goes_on(tmp_path, capsys
             assistant.advise()
         assert "TypeError" in latest_advice(campaign).failure
         assert len(deal(campaign, find_person(campaign, "b"))) == 16
-    assert capsys.readouterr().err.count("voting goes on") == 1
+    assert caplog.text.count("voting goes on") == 1
 
 
 def test_the_served_model_steers_and_the_lead_reviews_and_tries_a_sentence(start, visit):

@@ -4,7 +4,8 @@ import pytest
 
 from tests.campaign.helpers import NAMES, candidates
 from tinyrel.campaign.candidates import create_campaign
-from tinyrel.campaign.store import Campaign, CampaignSettings
+from tinyrel.campaign.settings import CampaignSettings
+from tinyrel.campaign.store import Campaign
 
 
 @pytest.fixture

@@ -121,7 +121,7 @@ def test_the_history_keeps_what_was_changed(start, tmp_path):
     ]
 
 
-def test_label_studio_results_become_votes_and_empty_ones_are_counted(start, tmp_path, capsys):
+def test_label_studio_results_become_votes_and_empty_ones_are_counted(start, tmp_path, caplog):
     campaign, path = start(), tmp_path / "export.json"
     write_instances([replace(candidates(1)[0], label=POS)], path, "label-studio")
     [task] = json.loads(path.read_bytes())
@@ -130,4 +130,4 @@ def test_label_studio_results_become_votes_and_empty_ones_are_counted(start, tmp
     path.write_text(json.dumps([task]))
     assert import_votes(campaign, path) == ImportReport(3, 0, 0)
     assert [instance.label for instance in export_dataset(campaign.folder).instances] == [POS]
-    assert "1 skipped: no relation is marked" in capsys.readouterr().err
+    assert "1 skipped: no relation is marked" in caplog.text

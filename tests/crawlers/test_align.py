@@ -13,8 +13,9 @@ from tinyrel.crawlers.dictionary import Dictionary
 from tinyrel.crawlers.mentions import MentionFinder
 from tinyrel.crawlers.ranking import LAST_BELOW, PAIRS_PER_SENTENCE, SENTENCES_PER_PAIR
 from tinyrel.errors import TinyrelError
-from tinyrel.files import read_json_lines, write_json_lines
 from tinyrel.instance import Instance
+from tinyrel.io.reading import read_json_lines
+from tinyrel.io.writing import write_json_lines
 from tinyrel.sources import load_source
 
 
@@ -67,7 +68,7 @@ def test_every_file_after_dict_is_a_dictionary(tinyrel, tmp_path, dictionaries):
     assert {c.tail.text for c in read(tmp_path / "c.jsonl")} == {"菠菜", "猪肝"}
 
 
-def test_a_file_with_no_text_field_gives_its_prose(tmp_path, names, capsys):
+def test_a_file_with_no_text_field_gives_its_prose(tmp_path, names, caplog):
     records = [
         {"name": "胃炎和牛奶", "title": "头晕吃苹果？", "desc": "贫血宜吃菠菜。", "views": 3},
         {"name": "胃炎", "desc": "高血压宜吃芹菜", "tips": ["Oranges prevent scurvy."]},
@@ -75,7 +76,7 @@ def test_a_file_with_no_text_field_gives_its_prose(tmp_path, names, capsys):
     write_json_lines(path := tmp_path / "corpus.jsonl", records)
     align([path], [names], out := tmp_path / "out.jsonl")
     assert {c.tail.text for c in read(out)} == {"菠菜", "芹菜", "Oranges"}
-    assert "read desc, tips" in capsys.readouterr().err
+    assert "read desc, tips" in caplog.text
     align([path], [names], out, text_fields=["name"])
     assert {c.tail.text for c in read(out)} == {"牛奶"}
 

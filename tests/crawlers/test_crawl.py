@@ -16,7 +16,7 @@ from tinyrel.crawlers import host
 from tinyrel.crawlers.crawl import crawl
 from tinyrel.crawlers.page import MAX_PAGE_BYTES
 from tinyrel.errors import TinyrelError
-from tinyrel.files import read_json_lines
+from tinyrel.io.reading import read_json_lines
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from benchmarks.extract_pages import extracted, scores, wrongly_decoded
 from tinyrel.crawlers.extract import extract
 from tinyrel.crawlers.page import MAX_PAGE_BYTES, Page
 from tinyrel.errors import TinyrelError
-from tinyrel.files import read_json_lines
+from tinyrel.io.reading import read_json_lines
 
 PROSE = "贫血的人可以多吃一些菠菜，也可以吃猪肝。"
 

@@ -10,8 +10,8 @@ from tinyrel.crawlers.crawl import crawl
 from tinyrel.crawlers.profile import load_profile
 from tinyrel.crawlers.urls import canonical
 from tinyrel.errors import TinyrelError
-from tinyrel.files import read_json_lines
-from tinyrel.tables import read_table
+from tinyrel.io.reading import read_json_lines
+from tinyrel.io.tables import read_table
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tinyrel.crawlers.enumerations import enumerations
 from tinyrel.crawlers.propose import propose
 from tinyrel.errors import TinyrelError
-from tinyrel.files import read_json_lines
+from tinyrel.io.reading import read_json_lines
 
 TEXT = """贫血的人可以多吃菠菜、苋菜、芹菜等蔬菜。
 常见的有猪肝、苋菜和苹果。

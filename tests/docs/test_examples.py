@@ -23,11 +23,11 @@ from tinyrel.cli import app
 from tinyrel.crawlers.align import align
 from tinyrel.crawlers.crawl import crawl
 from tinyrel.crawlers.profile import load_profile
-from tinyrel.downloads import UnavailableError
 from tinyrel.formats import read_instances, write_instances
+from tinyrel.io.downloads import UnavailableError
+from tinyrel.io.tables import write_table
 from tinyrel.schema import default_schema, load_schema
 from tinyrel.sources import load_source
-from tinyrel.tables import write_table
 
 PAGES = [page for page in manual.PAGES if page != manual.TUTORIAL and manual.blocks(page)]
 QUICKLY = {

@@ -3,8 +3,8 @@ import random
 import pytest
 import torch
 
-from tinyrel.files import write_json_lines
 from tinyrel.instance import Instance, Span
+from tinyrel.io.writing import write_json_lines
 from tinyrel.models.encoders.tokens import split_words
 from tinyrel.sources import load_source
 

@@ -6,10 +6,10 @@ from itertools import count, islice
 import pytest
 
 from tinyrel.errors import TinyrelError
+from tinyrel.io.tables import read_table
 from tinyrel.models.classifier import Classifier
 from tinyrel.models.model_folder import train_model
 from tinyrel.models.predict import predict_file
-from tinyrel.tables import read_table
 
 
 def accuracy(predictions):

@@ -16,16 +16,17 @@ import orjson
 import pytest
 from distributed import Client
 
-from tinyrel import cluster as cluster_module
 from tinyrel.crawlers import corpus
 from tinyrel.crawlers.align import align
 from tinyrel.errors import TinyrelError
-from tinyrel.files import read_json, write_json_lines
 from tinyrel.formats import write_instances
+from tinyrel.io.reading import read_json
+from tinyrel.io.writing import write_json_lines
 from tinyrel.models import predict
 from tinyrel.models.experiment import run_experiment
 from tinyrel.models.model_folder import train_model
-from tinyrel.parallel import map_chunks
+from tinyrel.runtime import cluster as cluster_module
+from tinyrel.runtime.parallel import map_chunks
 
 GRID = """
 title = "Encoders"
@@ -195,7 +196,7 @@ def test_a_worker_with_another_version_is_named(cluster):
         cluster.client.run(exec, setting(cluster_module.__version__), workers=[worker])
 
 
-def test_a_lost_scheduler_is_an_error(tmp_path, monkeypatch, capsys):
+def test_a_lost_scheduler_is_an_error(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 2)
     doomed = Cluster(tmp_path)
 
@@ -205,7 +206,7 @@ def test_a_lost_scheduler_is_an_error(tmp_path, monkeypatch, capsys):
 
     with pytest.raises(TinyrelError, match="lost the connection to the scheduler"):
         list(map_chunks(str, chunks(), scheduler=doomed.address))
-    assert "no worker. Waiting for one" in capsys.readouterr().err
+    assert "no worker. Waiting for one" in caplog.text
 
 
 @pytest.mark.parametrize("accepts", [False, True])

@@ -10,7 +10,8 @@ from tinyrel.campaign.consensus import answer_for, mentions, offsets_of
 from tinyrel.campaign.guide import Guide, load_guide
 from tinyrel.campaign.people import LEAD, invite
 from tinyrel.campaign.queue import starting_ranks
-from tinyrel.campaign.store import Campaign, CampaignSettings
+from tinyrel.campaign.settings import CampaignSettings
+from tinyrel.campaign.store import Campaign
 from tinyrel.episodes import seeded_rng
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance, Span
-from tinyrel.schema import Group, Quorum, validation_causes
+from tinyrel.schema import Group, Quorum
+from tinyrel.settings import validation_causes
 
 REJECT = "reject"
 

@@ -16,7 +16,7 @@ from tinyrel.campaign.store import Campaign, Item
 from tinyrel.campaign.study import Question, Study
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
-from tinyrel.schema import validation_causes
+from tinyrel.settings import validation_causes
 
 RECENT = 10
 _DISPUTES_AT_ONCE = 100

@@ -8,7 +8,8 @@ from pydantic import model_validator
 from tinyrel.campaign.consensus import answer_for
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance, Span
-from tinyrel.schema import Schema, Settings, Wording, default_schema, read_settings
+from tinyrel.schema import Schema, Wording, default_schema
+from tinyrel.settings import Settings, read_settings
 
 DEFAULT_GUIDE_PATH = Path(__file__).parent / "tinyrel_cm_guide.toml"
 

@@ -4,40 +4,19 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import orjson
-from pydantic import Field, ValidationError
 
 from tinyrel.campaign.database import Database
 from tinyrel.campaign.guide import Guide
+from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
-from tinyrel.schema import Group, Schema, Settings, validation_causes
+from tinyrel.schema import Group, Schema
 
 UNTOUCHED = (
     "state = 'open' AND NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id) "
     "AND NOT EXISTS (SELECT 1 FROM leases WHERE item = items.id)"
 )
 """The condition for an item that nobody holds or has responded to."""
-
-
-class CampaignSettings(Settings):
-    target: int = Field(default=50, ge=1)
-    """Accepted instances wanted in each class. Groups that have them go to the back."""
-    full_share: float = Field(default=0.1, ge=0, le=1)
-    """The random share of items that get every vote, so that agreement figures are unbiased."""
-    gold_every: int = Field(default=20, ge=2)
-    """One item in this many is a gold check, while there are any."""
-    lease_seconds: float = Field(default=600, gt=0)
-    """How long an idle browser keeps its items before others are offered them first."""
-    steer: bool = True
-    """Whether a model picks what to ask about next."""
-    random_share: float = Field(default=0.2, ge=0.05, le=1)
-    """The share of its picks that are drawn at random instead."""
-
-    def changed(self, **changes: Any) -> "CampaignSettings":
-        try:
-            return CampaignSettings.model_validate(self.model_dump() | changes)
-        except ValidationError as error:
-            raise TinyrelError(validation_causes(error)) from None
 
 
 class Item(NamedTuple):

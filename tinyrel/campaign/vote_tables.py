@@ -23,9 +23,9 @@ from tinyrel.campaign.store import Campaign, Item
 from tinyrel.campaign.votes import IMPORTED, record, recount
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.instance import Instance
-from tinyrel.progress import notice
+from tinyrel.io.tables import read_table, write_table
+from tinyrel.runtime.progress import warn
 from tinyrel.schema import Group
-from tinyrel.tables import read_table, write_table
 
 _OFFSET_COLUMNS = ("head_start", "head_end", "tail_start", "tail_end")
 _REJECT_SPELLINGS = (REJECT, "剔除", "拒绝")
@@ -154,7 +154,7 @@ def _label_studio_votes(campaign: Campaign, path: Path) -> Iterator[_Vote]:
     notes: Counter[str] = Counter()
     pairs = list(read_votes(path, notes))
     for note, count in notes.items():
-        notice(f"{path}: {count:,} {note}")
+        warn(f"{path}: {count:,} {note}")
     texts = {instance.text for _, instance in pairs}
     by_text: dict[str, list[Instance]] = {}
     for row in campaign.sql.execute("SELECT id, record FROM items"):

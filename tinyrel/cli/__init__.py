@@ -24,7 +24,8 @@ from tinyrel.cli import (
     serve,
     study,
 )
-from tinyrel.errors import TinyrelError
+from tinyrel.cli.failures import failures_reported
+from tinyrel.runtime.progress import show_messages
 
 app = typer.Typer(
     help="Few-shot relation data, from web pages to a published, benchmarked dataset.",
@@ -64,11 +65,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # On Windows a pipe has a legacy encoding, in which Chinese text would raise.
         sys.stdout.reconfigure(encoding="utf-8")
-    try:
+    show_messages()
+    with failures_reported():
         app(prog_name="tinyrel")
-    except TinyrelError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(
-            f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}"
-        )

@@ -65,7 +65,7 @@ def align(
 ) -> None:
     """Find sentences that name two entities, and rank them for annotation."""
     from tinyrel.crawlers.align import align
-    from tinyrel.files import refuse_overwrite
+    from tinyrel.io.writing import refuse_overwrite
     from tinyrel.schema import load_schema
 
     refuse_overwrite(out, [schema])

@@ -25,7 +25,7 @@ def convert(
 ) -> None:
     """Write a dataset in another format."""
     from tinyrel.convert import convert
-    from tinyrel.files import refuse_overwrite
+    from tinyrel.io.writing import refuse_overwrite
     from tinyrel.schema import load_schema
 
     refuse_overwrite(out, [schema])

@@ -20,7 +20,7 @@ _Folder = Annotated[Path, typer.Argument(metavar="DIR")]
 
 def print_links(tokens: dict[str, str], url: str, folder: Path) -> None:
     from tinyrel.campaign.people import link
-    from tinyrel.progress import notice
+    from tinyrel.runtime.progress import notice
 
     for name, token in tokens.items():
         print(f"{name}\t{link(url, token)}", flush=True)

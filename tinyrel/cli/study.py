@@ -35,7 +35,7 @@ def create(
     """Start a study, and print a link for each participant and for the lead."""
     from tinyrel.campaign.people import split_names
     from tinyrel.campaign.study import Study, create_study
-    from tinyrel.progress import notice
+    from tinyrel.runtime.progress import notice
     from tinyrel.sources import load_source
 
     source = load_source(data)

@@ -12,7 +12,6 @@ from itertools import chain, islice
 from pathlib import Path
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.files import content_suffix
 from tinyrel.formats import (
     brat,
     doccano,
@@ -28,6 +27,7 @@ from tinyrel.formats import (
 from tinyrel.formats.detection import file_format, record_format
 from tinyrel.formats.records import Found, Place, counted, json_records, parse_rows, refuse_long
 from tinyrel.instance import Instance
+from tinyrel.io.reading import content_suffix
 
 _JSON_PARSERS = {
     "jsonl": jsonl.parse,

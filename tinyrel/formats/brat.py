@@ -13,11 +13,12 @@ from pathlib import Path
 
 import orjson
 
-from tinyrel.files import atomic_folder, read_text
 from tinyrel.formats.documents import Document
 from tinyrel.formats.mentions import Range, entity_type, span_at
 from tinyrel.formats.records import Found, Place, cannot_hold, name_of, parse_rows, relation_of
 from tinyrel.instance import Instance, Span
+from tinyrel.io.reading import read_text
+from tinyrel.io.writing import atomic_folder
 
 _ENTITY = re.compile(r"(T\w+)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t(.*)")
 _RELATION = re.compile(r"R\w+\t(\S+) ([^\s:]+):(\S+) ([^\s:]+):(\S+)\s*")

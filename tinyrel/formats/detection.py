@@ -5,11 +5,11 @@ from itertools import islice
 from pathlib import Path
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.files import content_suffix, open_utf8
 from tinyrel.formats import brat, events, name_pairs, tinyrel_cm
 from tinyrel.formats.records import Record
-from tinyrel.tables import is_header, read_rows
-from tinyrel.workbooks import is_workbook
+from tinyrel.io.reading import content_suffix, open_utf8
+from tinyrel.io.tables import is_header, read_rows
+from tinyrel.io.workbooks import is_workbook
 
 
 def file_format(path: Path) -> str | None:

@@ -6,11 +6,11 @@ An instance's id and group travel as the metadata field `tinyrel`, which doccano
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tinyrel.files import write_json_lines
 from tinyrel.formats.documents import Document
 from tinyrel.formats.mentions import entity_type, from_utf16, span_at, to_utf16
 from tinyrel.formats.records import Found, Record, name_of, relation_of, text_of, without_none
 from tinyrel.instance import Instance, Span
+from tinyrel.io.writing import write_json_lines
 
 
 def parse(record: Record) -> Iterator[Found]:

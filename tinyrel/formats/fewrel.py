@@ -11,7 +11,6 @@ from pathlib import Path
 
 import orjson
 
-from tinyrel.files import atomic_write
 from tinyrel.formats.mentions import Tokens, checked, is_unspaced
 from tinyrel.formats.records import (
     Found,
@@ -23,6 +22,7 @@ from tinyrel.formats.records import (
     without_none,
 )
 from tinyrel.instance import Instance, Span
+from tinyrel.io.writing import atomic_write
 
 
 def parse(record: Record) -> Iterator[Found]:

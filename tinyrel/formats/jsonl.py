@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tinyrel.files import write_json_lines
 from tinyrel.formats.records import Found, Record
 from tinyrel.instance import Instance
+from tinyrel.io.writing import write_json_lines
 
 
 def parse(record: Record) -> Iterator[Found]:

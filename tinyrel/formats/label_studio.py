@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tinyrel.files import write_json
 from tinyrel.formats.documents import Document
 from tinyrel.formats.mentions import entity_type, from_utf16, position, span_at
 from tinyrel.formats.records import (
@@ -19,6 +18,7 @@ from tinyrel.formats.records import (
     without_none,
 )
 from tinyrel.instance import Instance, Span
+from tinyrel.io.writing import write_json
 
 _NO_RELATION = "skipped: no relation is marked"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tinyrel.formats.mentions import occurrences, span_at
 from tinyrel.formats.records import Found, Place, parse_rows, refuse_long
 from tinyrel.instance import Instance
-from tinyrel.tables import read_rows
+from tinyrel.io.tables import read_rows
 
 _MOST_PAIRS = 10_000
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tinyrel.files import write_json_lines
 from tinyrel.formats.mentions import Tokens, checked, position, span_at
 from tinyrel.formats.records import (
     Found,
@@ -15,6 +14,7 @@ from tinyrel.formats.records import (
     without_none,
 )
 from tinyrel.instance import Instance
+from tinyrel.io.writing import write_json_lines
 
 
 def parse(record: Record) -> Iterator[Found]:

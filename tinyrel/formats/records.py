@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import orjson
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.files import MAX_LINE_BYTES, content_suffix, open_utf8, read_json, read_json_lines
 from tinyrel.instance import Instance, Span
+from tinyrel.io.reading import MAX_LINE_BYTES, content_suffix, open_utf8, read_json, read_json_lines
 
 MAX_SENTENCE = 20_000
 """In characters."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from tinyrel.formats.mentions import Range, bare_name, occurrences, span_at, unbracket
 from tinyrel.formats.records import Found, Place, parse_rows, refuse_long
 from tinyrel.instance import SPAN_ROLES, Instance
-from tinyrel.tables import ALIASES, read_table, write_table
+from tinyrel.io.tables import ALIASES, read_table, write_table
 
 _PARTS = {"start": ("开始", "起始", "起点"), "end": ("结束", "终点"), "type": ("类型",)}
 _SPAN_COLUMNS = {

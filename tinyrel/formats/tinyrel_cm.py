@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tinyrel.files import write_text
 from tinyrel.formats.mentions import bare_name, span_at, unbracket
 from tinyrel.formats.records import Found, Place, cannot_hold, label_of, parse_rows, relation_of
 from tinyrel.instance import Instance
+from tinyrel.io.tables import plain_tsv_line, read_rows
+from tinyrel.io.writing import write_text
 from tinyrel.schema import default_schema
-from tinyrel.tables import plain_tsv_line, read_rows
 
 
 def is_row(cells: list[str]) -> bool:

@@ -7,8 +7,9 @@ from pathlib import Path
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.export import is_campaign
 from tinyrel.campaign.people import LEAD, link, new_token
+from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.campaign.status import campaign_progress
-from tinyrel.campaign.store import Campaign, CampaignSettings
+from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.study import Study, create_study
 from tinyrel.cli.demo import site
 from tinyrel.cli.demo.simulation import ANNOTATORS, simulate
@@ -16,11 +17,11 @@ from tinyrel.cli.study import score_model
 from tinyrel.crawlers.align import align
 from tinyrel.crawlers.crawl import crawl
 from tinyrel.errors import input_error
-from tinyrel.files import write_text
 from tinyrel.formats import read_instances
 from tinyrel.instance import Instance
-from tinyrel.progress import notice
+from tinyrel.io.writing import write_text
 from tinyrel.publish import publish
+from tinyrel.runtime.progress import notice
 from tinyrel.schema import default_schema
 from tinyrel.sources import load_source
 

@@ -14,8 +14,8 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
-from tinyrel.background import exit_with_parent
 from tinyrel.errors import TinyrelError
+from tinyrel.runtime.background import exit_with_parent
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
@@ -81,7 +81,7 @@ def _open_pool(
         raise TinyrelError(
             '--scheduler needs the extra `cluster`: in tinyrel\'s folder, pip install ".[cluster]"'
         )
-    from tinyrel.cluster import open_cluster
+    from tinyrel.runtime.cluster import open_cluster
 
     return open_cluster(scheduler, run_chunk, function)
 

@@ -3,9 +3,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tinyrel import downloads
-from tinyrel.downloads import Pin, fetch
 from tinyrel.errors import TinyrelError
+from tinyrel.io import downloads
+from tinyrel.io.downloads import Pin, fetch
 
 CONTENT = b"hello\n"
 PIN = Pin("owner/repo", "abc", "data/file.txt", "ce013625030ba8dba906f756967f9e9ca394464a")

@@ -8,14 +8,14 @@ from typing import Any
 
 import orjson
 
-from tinyrel.card import card_text, front_matter, own_additions
-from tinyrel.catalog import MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
-from tinyrel.configs import Columns, group_configs, split_configs
-from tinyrel.files import atomic_folder, atomic_write, refuse_overwrite
-from tinyrel.progress import notice
+from tinyrel.io.writing import atomic_folder, atomic_write, refuse_overwrite
+from tinyrel.publish.card import card_text, front_matter, own_additions
+from tinyrel.publish.configs import Columns, group_configs, split_configs
+from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema
 from tinyrel.shrink import SHRUNKEN
 from tinyrel.sources import Splits, StandIns, collector_paused, source_path
+from tinyrel.sources.catalog import MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
 
 _DATE_VALUE = re.compile(rb':"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"')
 
@@ -51,7 +51,7 @@ def publish(
     parts = {name: split.instances for name, split in loaded.items()}
     columns = Columns([instance for part in parts.values() for instance in part])
     if columns.left_out:
-        notice(f"Left out the fields {', '.join(columns.left_out)}: no one column type fits them.")
+        warn(f"Left out the fields {', '.join(columns.left_out)}: no one column type fits them.")
     layout = split_configs(loaded)
     if len(loaded) == 1:
         by_group, groups = group_configs(first.instances)

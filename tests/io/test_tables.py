@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
 from tinyrel.errors import TinyrelError
-from tinyrel.tables import read_rows, read_table, write_table
+from tinyrel.io.tables import read_rows, read_table, write_table
 
 COLUMNS = ("id", "text", "label")
 ROWS = [{"id": "001", "text": "贫血，多吃菠菜", "label": "NA"}]

@@ -9,9 +9,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import chain, islice
 from pathlib import Path
 
-from tinyrel import workbooks
 from tinyrel.errors import input_error
-from tinyrel.files import MAX_LINE_BYTES, MEGABYTE, atomic_write, content_suffix, read_text
+from tinyrel.io import workbooks
+from tinyrel.io.reading import MAX_LINE_BYTES, MEGABYTE, content_suffix, read_text
+from tinyrel.io.writing import atomic_write
 
 Row = tuple[int, list[str]]
 """A row's line number and cells."""

@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as pa
 from datasets import ClassLabel, Dataset, DatasetDict, Features, NamedSplit, Value
 
-from tinyrel.configs import DEFAULT, Columns, group_configs, split_configs
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
+from tinyrel.publish.configs import DEFAULT, Columns, group_configs, split_configs
 from tinyrel.sources import Splits, StandIns, collector_paused
 
 

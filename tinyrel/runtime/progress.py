@@ -1,6 +1,6 @@
 """Progress bars and notices, on standard error so that standard output holds results alone."""
 
-import sys
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -11,9 +11,24 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_log = logging.getLogger("tinyrel")
+
 
 def notice(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    """Say how the work is going. A Python caller sees it only after turning logging on."""
+    _log.info(message)
+
+
+def warn(message: str) -> None:
+    """Say that something was skipped, guessed or replaced. Python shows warnings by default."""
+    _log.warning(message)
+
+
+def show_messages() -> None:
+    """Print notices and warnings on standard error. For commands: a library call never does it."""
+    _log.addHandler(logging.StreamHandler())
+    _log.setLevel(logging.INFO)
+    _log.propagate = False
 
 
 @cache

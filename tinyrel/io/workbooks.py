@@ -1,4 +1,4 @@
-"""Excel and WPS workbooks, read and written as text. Callers go through `tinyrel.tables`."""
+"""Excel and WPS workbooks, read and written as text. Callers go through `tables`."""
 
 import io
 import re
@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from tinyrel.errors import input_error
-from tinyrel.files import atomic_write, open_bytes, refuse_oversize
+from tinyrel.io.reading import open_bytes, refuse_oversize
+from tinyrel.io.writing import atomic_write
 
 _MAX_CELL = 32_767
 _MAX_ROWS = 1_048_576

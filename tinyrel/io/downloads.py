@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.files import MAX_FILE_BYTES, atomic_write, cache_dir
-from tinyrel.progress import progress_bar
+from tinyrel.io.cache import cache_dir
+from tinyrel.io.reading import MAX_FILE_BYTES
+from tinyrel.io.writing import atomic_write
+from tinyrel.runtime.progress import progress_bar
 
 HOST = "https://raw.githubusercontent.com"
 

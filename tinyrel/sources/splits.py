@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tinyrel.catalog import NAMED, SOURCE_OF, Entry, published_entry, read_manifest
-from tinyrel.downloads import Pin, UnavailableError, fetch
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import UniqueIds, brat, read_with_places
 from tinyrel.formats.records import Place
 from tinyrel.instance import Instance
-from tinyrel.progress import notice
+from tinyrel.io.downloads import Pin, UnavailableError, fetch
+from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema, default_schema
 from tinyrel.shrink import SHRUNKEN, shrink
+from tinyrel.sources.catalog import NAMED, SOURCE_OF, Entry, published_entry, read_manifest
 
 StandIns = Mapping[str, str | Path]
 """Files to read in place of a dataset's own, by split."""
@@ -140,7 +140,7 @@ class Splits:
         if not loaded:
             raise next(iter(missing.values()))
         for name, cause in missing.items():
-            notice(f"Left out the split {name}: {cause}")
+            warn(f"Left out the split {name}: {cause}")
         return loaded
 
     @collector_paused()
@@ -165,7 +165,7 @@ class Splits:
         title = entry.name if len(entry.splits) == 1 else f"{entry.name}:{split}"
         for note, count in source.notes.items():
             if not note.startswith("tidied"):
-                notice(f"{title}: {count:,} {note}")
+                warn(f"{title}: {count:,} {note}")
         source = replace(
             source,
             name=entry.name,
@@ -179,9 +179,9 @@ class Splits:
 def _entry(base: str | Path) -> Entry:
     if isinstance(base, str):
         if base == "sample":
-            notice("sample is model-written and model-labelled, and is not medical advice.")
+            warn("sample is model-written and model-labelled, and is not medical advice.")
         if Path(base).exists():
-            notice(f"Reading the dataset {base}. For the file or folder here, write ./{base}")
+            warn(f"Reading the dataset {base}. For the file or folder here, write ./{base}")
         return NAMED[base]
     if manifest := read_manifest(base):
         return published_entry(base, manifest)
@@ -243,7 +243,7 @@ def load_source(
     )
     first, *others = (splits.load(split) for split in splits.default)
     if len(splits.default) < len(splits.names):
-        notice(f"{source} means {splits.default[0]} here; pick another split as {source}:SPLIT")
+        warn(f"{source} means {splits.default[0]} here; pick another split as {source}:SPLIT")
     if not others:
         return first
     ids = UniqueIds()

@@ -8,11 +8,11 @@ from typing import Any
 
 import yaml
 
-from tinyrel.catalog import SOURCE_OF, Manifest
-from tinyrel.configs import DEFAULT, Columns, Layout
 from tinyrel.errors import input_error
-from tinyrel.files import read_text
 from tinyrel.instance import Instance
+from tinyrel.io.reading import read_text
+from tinyrel.publish.configs import DEFAULT, Columns, Layout
+from tinyrel.sources.catalog import SOURCE_OF, Manifest
 
 _OWN_TEXT_BELOW = (
     "<!-- tinyrel publish rewrites what is above this line and keeps what is below. -->"

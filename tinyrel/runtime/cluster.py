@@ -1,4 +1,4 @@
-"""A Dask cluster as a pool of workers. Callers go through `tinyrel.parallel`."""
+"""A Dask cluster as a pool of workers. Callers go through `tinyrel.runtime.parallel`."""
 
 import logging
 import pkgutil
@@ -13,9 +13,9 @@ from distributed import Client, KilledWorker, wait
 from distributed.comm import CommClosedError
 
 from tinyrel import __version__
-from tinyrel.background import in_background
 from tinyrel.errors import TinyrelError
-from tinyrel.progress import notice
+from tinyrel.runtime.background import in_background
+from tinyrel.runtime.progress import warn
 
 CONNECT_SECONDS = 10.0
 _LOOK_FOR_WORKERS_SECONDS = 2
@@ -45,7 +45,7 @@ class Cluster:
             for worker, answer in answers.items():
                 _require_our_version(f"the worker {worker}", answer)
         if not workers and self._workers != []:
-            notice("The cluster has no worker. Waiting for one.")
+            warn("The cluster has no worker. Waiting for one.")
         self._workers = workers
         return len(workers)
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from tinyrel.downloads import Pin
 from tinyrel.errors import input_error
-from tinyrel.files import read_json
-from tinyrel.schema import Schema, Settings, validation_causes
+from tinyrel.io.downloads import Pin
+from tinyrel.io.reading import read_json
+from tinyrel.schema import Schema
+from tinyrel.settings import Settings, validation_causes
 
 SOURCE_OF = "Source of "
 """Begins the heading of a fact that says where one split came from."""
@@ -97,7 +98,7 @@ _ENTRIES = (
     ),
     Entry(
         "sample",
-        {"train": Path(__file__).parent / "data" / "sample.txt"},
+        {"train": Path(__file__).parents[1] / "data" / "sample.txt"},
         facts={
             "About": "A small Chinese health dataset for trying tinyrel. It is model-written and "
             "model-labelled, and is not medical advice.",

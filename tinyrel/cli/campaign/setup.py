@@ -1,0 +1,115 @@
+"""The commands that start a campaign and change it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tinyrel.cli.campaign.options import Folder
+from tinyrel.cli.people import DEFAULT_URL, Url, print_links
+
+app = typer.Typer()
+
+Target = Annotated[int | None, typer.Option(help="Accepted instances wanted a class (50).")]
+GoldEvery = Annotated[int | None, typer.Option(help="One item in this many is a gold check (20).")]
+GuideFile = Annotated[Path | None, typer.Option(help="Guidelines and practice, in TOML.")]
+Steer = Annotated[bool | None, typer.Option(help="Let a model pick what to ask about (on).")]
+RandomShare = Annotated[
+    float | None, typer.Option(help="The share of its picks drawn at random instead (0.2).")
+]
+
+
+def _given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@app.command()
+def create(
+    folder: Folder,
+    annotators: Annotated[str, typer.Option(help="Names, separated by commas.")],
+    candidates: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="What to label. More can be added later.")
+    ] = None,
+    schema: Annotated[Path | None, typer.Option(help="Groups and labels, in TOML.")] = None,
+    guide: GuideFile = None,
+    quorum: Annotated[
+        str | None, typer.Option(metavar="K/N", help="K of at most N must agree (3/5).")
+    ] = None,
+    target: Target = None,
+    full_share: Annotated[
+        float | None, typer.Option(help="The share of items that get all N votes (0.1).")
+    ] = None,
+    steer: Steer = None,
+    random_share: RandomShare = None,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """Start a campaign, and print a link for each annotator and for the lead."""
+    from tinyrel.campaign.candidates import create_campaign
+    from tinyrel.campaign.consensus import parse_quorum
+    from tinyrel.campaign.guide import load_guide
+    from tinyrel.campaign.people import split_names
+    from tinyrel.campaign.settings import CampaignSettings
+    from tinyrel.runtime.progress import notice
+    from tinyrel.schema import load_schema
+    from tinyrel.sources import load_source
+
+    chosen, instances = load_schema(schema), []
+    if candidates is not None:
+        source = load_source(candidates, schema=chosen if schema else None)
+        chosen, instances = source.schema or chosen, source.instances
+    if quorum:
+        chosen = chosen.model_copy(update={"quorum": parse_quorum(quorum)})
+    names = split_names(annotators)
+    changes = _given(target=target, full_share=full_share, steer=steer, random_share=random_share)
+    tokens = create_campaign(
+        folder,
+        instances,
+        names,
+        schema=chosen,
+        guide=load_guide(guide, chosen),
+        settings=CampaignSettings().changed(**changes),
+    )
+    rule = chosen.quorum
+    notice(f"{len(instances):,} candidates; {rule.agree} of {rule.annotators} must agree.")
+    if len(names) < rule.annotators:
+        notice(f"With only {len(names)} annotators, some items will wait for you to settle them.")
+    print_links(tokens, url, folder)
+
+
+@app.command()
+def add(
+    folder: Folder,
+    source: Annotated[str, typer.Argument(help="More candidates.")],
+    gold: Annotated[bool, typer.Option("--gold", help="Labelled checks of annotators.")] = False,
+) -> None:
+    """Add candidates or gold checks. Those already there are passed over."""
+    from tinyrel.campaign.candidates import add_candidates
+    from tinyrel.campaign.store import Campaign
+    from tinyrel.sources import load_source
+
+    with Campaign(folder) as campaign:
+        instances = load_source(source, schema=campaign.schema).instances
+        added = add_candidates(campaign, instances, gold=gold)
+    print(f"Added {added:,}; {len(instances) - added:,} were already there.")
+
+
+@app.command(name="set")
+def change(
+    folder: Folder,
+    target: Target = None,
+    gold_every: GoldEvery = None,
+    steer: Steer = None,
+    random_share: RandomShare = None,
+    guide: GuideFile = None,
+) -> None:
+    """Change settings or the guide, and print the settings."""
+    from tinyrel.campaign.guide import load_guide
+    from tinyrel.campaign.store import Campaign
+
+    changes = _given(target=target, gold_every=gold_every, steer=steer, random_share=random_share)
+    with Campaign(folder) as campaign, campaign.writing():
+        if changes:
+            campaign.change_settings(**changes)
+        if guide:
+            campaign.change_guide(load_guide(guide, campaign.schema))
+        print(campaign.settings)

@@ -1,0 +1,1 @@
+"""Files, tables, workbooks and downloads. Nothing here knows what an instance is."""

@@ -1,0 +1,113 @@
+"""Writing files and folders whole or not at all."""
+
+import gzip
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import orjson
+
+from tinyrel.errors import input_error
+
+_GZIP_LEVEL = 6
+
+
+def refuse_overwrite(out: Path, inputs: Iterable[Path | str | None] = ()) -> None:
+    """Refuse an output that is, or holds, one of a command's inputs, or that is a store of votes.
+
+    Call it before the work starts. Inputs that are not paths, such as dataset names, are ignored.
+    """
+    if not out.exists():
+        return
+    for given in filter(None, inputs):
+        if (path := Path(given).resolve()).exists() and any(
+            map(out.samefile, [path, *path.parents])
+        ):
+            raise input_error(
+                out, None, f"writing here would overwrite the input {given}; choose another output"
+            )
+    database = out.with_name(out.name.removesuffix("-wal").removesuffix("-shm"))
+    if out.is_file() and database.is_file():
+        with database.open("rb") as file:
+            if file.read(16) == b"SQLite format 3\0":
+                raise input_error(
+                    out, None, "this is a campaign's or another database; choose another output"
+                )
+
+
+@contextmanager
+def _partial(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`, to write under. Errors speak of `path`, which the user knows."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
+    try:
+        yield partial
+    except OSError as error:
+        if error.errno:
+            error.filename = str(error.filename or partial).replace(str(partial), str(path))
+        raise
+    finally:
+        if partial.is_dir():
+            shutil.rmtree(partial)
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only once it is complete.
+
+    A name that ends in .gz is gzipped. A link is followed, and a replaced file's permissions kept.
+    """
+    if path.exists() and not path.is_file():
+        raise input_error(path, None, "this is a folder or a device; name a file to write")
+    target = path.resolve() if path.is_symlink() else path
+    refuse_overwrite(target)
+    with _partial(target) as partial:
+        with partial.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
+            if path.suffix == ".gz":
+                with gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0) as packed:
+                    yield cast(BinaryIO, packed)
+            else:
+                yield file
+            # Otherwise a crash could leave the new name on an empty file.
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """A folder that appears at `path`, which must be new or empty, only once it is complete."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise input_error(path, None, "this exists already; name a new or empty folder")
+    with _partial(path.resolve()) as partial:
+        partial.mkdir()
+        yield partial
+        if path.exists():
+            for child in list(partial.iterdir()):
+                child.rename(path / child.name)
+        else:
+            partial.rename(path)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_write(path) as file:
+        file.write(text.encode())
+
+
+def write_json(path: Path, value: Any) -> None:
+    with atomic_write(path) as file:
+        file.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+
+def write_json_lines(path: Path, records: Iterable[Any]) -> None:
+    with atomic_write(path) as file:
+        file.writelines(
+            orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records
+        )

@@ -1,0 +1,1 @@
+"""Worker processes, the cluster, and progress messages."""
