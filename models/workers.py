@@ -16,7 +16,7 @@ from tinyrel.models.fingerprints import fingerprint
 from tinyrel.models.recipe import STATIC_ENCODERS
 from tinyrel.runtime.parallel import Chunk, Result, map_chunks
 from tinyrel.sources import load_source
-from tinyrel.sources.catalog import MANIFEST, MANIFEST_VERSION, Manifest
+from tinyrel.sources.published import MANIFEST, MANIFEST_VERSION, Manifest
 
 _NEVER_A_PATH = (*STATIC_ENCODERS, "ngrams", "random")
 # A clone of a model on the Hub often holds its weights again for other frameworks.

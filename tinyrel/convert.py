@@ -6,7 +6,7 @@ from tinyrel.formats import brat, format_for, write_instances
 from tinyrel.io.writing import refuse_overwrite
 from tinyrel.schema import Schema
 from tinyrel.sources import Source, collector_paused, load_source, source_path
-from tinyrel.sources.catalog import MANIFEST, read_manifest
+from tinyrel.sources.published import MANIFEST, read_manifest
 
 
 @collector_paused()

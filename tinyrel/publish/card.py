@@ -12,7 +12,8 @@ from tinyrel.errors import input_error
 from tinyrel.instance import Instance
 from tinyrel.io.reading import read_text
 from tinyrel.publish.configs import DEFAULT, Columns, Layout
-from tinyrel.sources.catalog import SOURCE_OF, Manifest
+from tinyrel.sources.catalog import SOURCE_OF
+from tinyrel.sources.published import Manifest
 
 _OWN_TEXT_BELOW = (
     "<!-- tinyrel publish rewrites what is above this line and keeps what is below. -->"

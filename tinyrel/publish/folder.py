@@ -15,7 +15,7 @@ from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema
 from tinyrel.shrink import SHRUNKEN
 from tinyrel.sources import Splits, StandIns, collector_paused, source_path
-from tinyrel.sources.catalog import MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
+from tinyrel.sources.published import MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
 
 _DATE_VALUE = re.compile(rb':"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"')
 

@@ -1,16 +1,11 @@
-"""What is known of a dataset before it is read: the named ones, and published folders."""
+"""The named datasets, and what is known of each before it is read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from tinyrel.errors import input_error
 from tinyrel.io.downloads import Pin
-from tinyrel.io.reading import read_json
 from tinyrel.schema import Schema
-from tinyrel.settings import Settings, validation_causes
 
 SOURCE_OF = "Source of "
 """Begins the heading of a fact that says where one split came from."""
@@ -108,50 +103,3 @@ _ENTRIES = (
     ),
 )
 NAMED = {entry.name: entry for entry in _ENTRIES}
-
-MANIFEST = "tinyrel.json"
-MANIFEST_VERSION = 1
-
-
-class Manifest(Settings):
-    """What a published folder tells tinyrel. Its card tells `datasets`."""
-
-    version: int
-    name: str
-    splits: dict[str, str]
-    default: tuple[str, ...]
-    files: tuple[str, ...]
-    """Every data file, so that publishing again removes these and nothing else."""
-    facts: dict[str, str]
-    license: str
-    labelling: Schema | None
-
-
-def read_manifest(folder: Path) -> Manifest | None:
-    """None if the folder is not a published one."""
-    if not (path := folder / MANIFEST).is_file():
-        return None
-    content = read_json(path)
-    version = content.get("version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > MANIFEST_VERSION:
-        raise input_error(folder, None, "a newer tinyrel published this; upgrade tinyrel")
-    try:
-        manifest = Manifest.model_validate(content)
-    except ValidationError as error:
-        raise input_error(path, None, validation_causes(error)) from None
-    for name in (*manifest.splits.values(), *manifest.files):
-        if Path(name).parts != ("data", Path(name).name) or not name.endswith((".jsonl", ".arrow")):
-            raise input_error(path, None, f"{name!r} is not a data file of this folder")
-    return manifest
-
-
-def published_entry(folder: Path, manifest: Manifest) -> Entry:
-    splits = {split: folder / name for split, name in manifest.splits.items()}
-    return Entry(
-        manifest.name,
-        splits,
-        manifest.default,
-        manifest.facts,
-        manifest.labelling,
-        manifest.license,
-    )

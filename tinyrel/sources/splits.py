@@ -15,7 +15,8 @@ from tinyrel.io.downloads import Pin, UnavailableError, fetch
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema, default_schema
 from tinyrel.shrink import SHRUNKEN, shrink
-from tinyrel.sources.catalog import NAMED, SOURCE_OF, Entry, published_entry, read_manifest
+from tinyrel.sources.catalog import NAMED, SOURCE_OF, Entry
+from tinyrel.sources.published import published_entry, read_manifest
 
 StandIns = Mapping[str, str | Path]
 """Files to read in place of a dataset's own, by split."""
