@@ -23,6 +23,50 @@ def test_an_interrupted_write_keeps_the_old_file(tmp_path):
     assert [child.read_text() for child in tmp_path.iterdir()] == ["old"]
 
 
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+def test_a_replaced_file_is_kept_and_one_line_says_so(tmp_path, caplog):
+    (path := tmp_path / "votes.csv").write_text("old")
+    inode = path.stat().st_ino
+    writing.write_text(path, "new")
+    assert contents(tmp_path) == {"votes.csv": "new", "votes.csv~": "old"}
+    assert (tmp_path / "votes.csv~").stat().st_ino == inode
+    assert caplog.messages == [f"Replaced {path}. The earlier file is kept as votes.csv~"]
+
+
+@pytest.mark.parametrize(
+    ("writes", "expected"),
+    [
+        ("aa", {"f": "a"}),
+        ("abb", {"f": "b", "f~": "a"}),
+        ("abab", {"f": "b", "f~": "a"}),
+        ("abcd", {"f": "d", "f~": "c", "f.~1~": "a", "f.~2~": "b"}),
+    ],
+)
+def test_no_run_of_slips_loses_a_version(tmp_path, writes, expected):
+    for text in writes:
+        writing.write_text(tmp_path / "f", text)
+    assert contents(tmp_path) == expected
+
+
+def test_a_file_is_kept_where_links_cannot_be_made(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "link", refuse)
+    for text in "ab":
+        writing.write_text(tmp_path / "f", text)
+    assert contents(tmp_path) == {"f": "b", "f~": "a"}
+
+
+def test_a_working_file_is_replaced_without_a_copy(tmp_path):
+    for number in (1, 2):
+        writing.write_json(tmp_path / "f", number, keep=False)
+    assert contents(tmp_path) == {"f": "2\n"}
+
+
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits, modes or signals")
 
 

@@ -52,7 +52,7 @@ def fetch(pin: Pin) -> Path:
             "download it. The dataset `sample` needs no download"
         )
     content = _download(pin)
-    with atomic_write(cached) as file:
+    with atomic_write(cached, keep=False) as file:
         file.write(content)
     return cached
 

@@ -1,6 +1,8 @@
-"""Writing files and folders whole or not at all."""
+"""Writing files and folders whole or not at all, and keeping what they replace."""
 
+import filecmp
 import gzip
+import itertools
 import os
 import secrets
 import shutil
@@ -12,6 +14,7 @@ from typing import Any, BinaryIO, cast
 import orjson
 
 from tinyrel.errors import input_error
+from tinyrel.runtime.progress import warn
 
 _GZIP_LEVEL = 6
 
@@ -56,10 +59,42 @@ def _partial(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def same_content(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
+
+
+def is_kept_copy(path: Path) -> bool:
+    """Whether this is named like the copy of a replaced file. Readers of folders pass over it."""
+    return path.name.endswith("~")
+
+
+def _replace_and_keep(target: Path, new: Path) -> None:
+    """Put `new` in the place of `target`, whose content stays as NAME~."""
+    kept = target.with_name(f"{target.name}~")
+    remark = ""
+    if same_content(kept, target) or same_content(kept, new):
+        kept.unlink()
+    elif os.path.lexists(kept):
+        # This may be the only copy of what an earlier slip replaced.
+        numbered = (target.with_name(f"{target.name}.~{n}~") for n in itertools.count(1))
+        older = next(name for name in numbered if not os.path.lexists(name))
+        kept.rename(older)
+        remark = f", and the one before it as {older.name}"
+    try:
+        # With a second link nothing is copied, and the name `target` never goes missing.
+        os.link(target, kept)
+    except OSError:
+        target.replace(kept)  # Some file systems, such as FAT, have no links.
+    new.replace(target)
+    warn(f"Replaced {target}. The earlier file is kept as {kept.name}{remark}")
+
+
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path, *, keep: bool = True) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only once it is complete.
 
+    A file with other content is kept as NAME~, and older copies as NAME.~1~, NAME.~2~ and so on.
+    Pass `keep=False` only for a command's own working files, such as caches and checkpoints.
     A name that ends in .gz is gzipped. A link is followed, and a replaced file's permissions kept.
     """
     if path.exists() and not path.is_file():
@@ -78,7 +113,11 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             # Otherwise a crash could leave the new name on an empty file.
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(target)
+        has_content = target.exists() and target.stat().st_size > 0
+        if keep and has_content and not same_content(target, partial):
+            _replace_and_keep(target, partial)
+        else:
+            partial.replace(target)
 
 
 @contextmanager
@@ -96,18 +135,18 @@ def atomic_folder(path: Path) -> Iterator[Path]:
             partial.rename(path)
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic_write(path) as file:
+def write_text(path: Path, text: str, *, keep: bool = True) -> None:
+    with atomic_write(path, keep=keep) as file:
         file.write(text.encode())
 
 
-def write_json(path: Path, value: Any) -> None:
-    with atomic_write(path) as file:
+def write_json(path: Path, value: Any, *, keep: bool = True) -> None:
+    with atomic_write(path, keep=keep) as file:
         file.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
-def write_json_lines(path: Path, records: Iterable[Any]) -> None:
-    with atomic_write(path) as file:
+def write_json_lines(path: Path, records: Iterable[Any], *, keep: bool = True) -> None:
+    with atomic_write(path, keep=keep) as file:
         file.writelines(
             orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records
         )
