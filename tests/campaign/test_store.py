@@ -48,7 +48,7 @@ def test_a_refused_campaign_leaves_nothing(start, tmp_path, arguments, cause):
 
 def test_a_newer_format_and_a_stray_file_are_refused(start, tmp_path):
     campaign = start()
-    campaign.rows("PRAGMA user_version = 2")
+    campaign.rows("PRAGMA user_version = 999")
     with pytest.raises(TinyrelError, match="newer tinyrel"):
         Campaign(campaign.folder)
     Campaign.file_in(tmp_path).write_text("not a database, but long enough to look at" * 9)

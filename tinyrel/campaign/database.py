@@ -1,4 +1,4 @@
-"""The SQLite file behind a campaign or a study: its version, transactions, settings and history."""
+"""The SQLite file behind a campaign or a study: its format, transactions, settings and history."""
 
 import secrets
 import sqlite3
@@ -6,63 +6,60 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, Self
 
 import orjson
 
+from tinyrel.campaign.migrations import format_of, migrate, newest_format
+from tinyrel.campaign.sqlite_files import checked_copy, connect, new_file
 from tinyrel.errors import TinyrelError, input_error
-
-FORMAT_VERSION = 1
-_LOCK_WAIT_SECONDS = 120
-
-_TABLES = """
-CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB NOT NULL);
-CREATE TABLE people (
-    id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE,
-    lead INTEGER NOT NULL,
-    simulated INTEGER NOT NULL,
-    briefed INTEGER NOT NULL DEFAULT 0,  -- has been through the introduction
-    token_hash TEXT UNIQUE               -- NULL when the person has no link
-);
-CREATE TABLE history (
-    id INTEGER PRIMARY KEY,
-    at REAL NOT NULL,
-    person INTEGER REFERENCES people,
-    action TEXT NOT NULL,
-    item INTEGER,
-    detail TEXT NOT NULL
-);
--- What browsers have already delivered, so that a repeated delivery changes nothing.
-CREATE TABLE receipts (person INTEGER, event TEXT, PRIMARY KEY (person, event)) WITHOUT ROWID;
-"""
+from tinyrel.runtime.progress import notice
 
 
 class Database:
     """One connection, for one thread at a time. Any number of processes may each open their own."""
 
     KIND: ClassVar[str]
-    TABLES: ClassVar[str]
 
     def __init__(self, folder: Path | str) -> None:
+        """Open a folder. One in an older format is upgraded, and a copy of it is kept."""
         self.folder = Path(folder)
         path = self.file_in(folder)
-        if not path.is_file():
+        if not path.is_file() or path.stat().st_size == 0:
             raise input_error(folder, None, f"this is not a {self.KIND}: it has no {path.name}")
-        self.sql = _connect(path)
         try:
-            version = self.value("PRAGMA user_version")
+            self.sql = connect(path)
         except sqlite3.DatabaseError as error:
-            self.close()
             raise input_error(path, None, f"cannot be read ({error})") from None
-        if version != FORMAT_VERSION:
+        try:
+            if self._is_outdated():
+                self._upgrade()
+        except BaseException:
             self.close()
-            newer = f"made by a newer tinyrel (format {version}); upgrade tinyrel to open it"
-            raise input_error(path, None, newer if version > 0 else f"not a {self.KIND} file")
-        # A vote that was reported as saved must outlive a power cut, not just a crash.
-        self.sql.execute("PRAGMA synchronous = FULL")
-        self.sql.execute("PRAGMA cache_size = -65536")
+            raise
+
+    def _is_outdated(self) -> bool:
+        found, newest = format_of(self.sql), newest_format(self.KIND)
+        path = self.file_in(self.folder)
+        if found < 1:
+            raise input_error(path, None, f"not a {self.KIND} file")
+        if found > newest:
+            cause = f"made by a newer tinyrel (format {found}); upgrade tinyrel to open it"
+            raise input_error(path, None, cause)
+        return found < newest
+
+    def _upgrade(self) -> None:
+        path = self.file_in(self.folder)
+        with self.writing():
+            # Another process may have upgraded the file while this one waited for the lock.
+            if not self._is_outdated():
+                return
+            kept = path.with_suffix(f".format-{format_of(self.sql)}.sqlite")
+            # SQLite cannot copy from a connection that is writing, so a second one reads.
+            with new_file(kept, replace=True) as scratch, closing(connect(path)) as reader:
+                checked_copy(reader, scratch)
+            migrate(self.sql, self.KIND)
+        notice(f"{self.folder}: upgraded to this version of tinyrel. The old file is {kept.name}")
 
     @classmethod
     def file_in(cls, folder: Path | str) -> Path:
@@ -71,28 +68,25 @@ class Database:
     @classmethod
     @contextmanager
     def _new_file(cls, folder: Path) -> Iterator[Path]:
-        """A scratch file that moves into `folder` only once it is complete."""
-        path = cls.file_in(folder)
-        if path.exists():
-            raise input_error(folder, None, f"already holds a {cls.KIND}; choose another folder")
         if folder.exists() and not folder.is_dir():
             raise input_error(folder, None, "this is a file; name a folder")
-        nearest = next(p for p in (folder, *folder.absolute().parents) if p.is_dir())
-        with TemporaryDirectory(dir=nearest, prefix=".tinyrel-") as scratch:
-            yield cls.file_in(scratch)
-            folder.mkdir(parents=True, exist_ok=True)
-            cls.file_in(scratch).rename(path)
+        try:
+            with new_file(cls.file_in(folder)) as scratch:
+                yield scratch
+        except FileExistsError:
+            cause = f"already holds a {cls.KIND}; choose another folder"
+            raise input_error(folder, None, cause) from None
 
     @classmethod
     @contextmanager
     def creating(cls, folder: Path | str) -> Iterator[Self]:
         """An empty database to fill. If filling it fails, nothing is left behind."""
         with cls._new_file(Path(folder)) as path:
-            with closing(_connect(path)) as sql:
+            with closing(connect(path)) as sql:
                 sql.execute("PRAGMA journal_mode = WAL")
-                sql.executescript(
-                    f"BEGIN; {_TABLES}{cls.TABLES} PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
-                )
+                sql.execute("BEGIN")
+                migrate(sql, cls.KIND)
+                sql.commit()
             with cls(path.parent) as database, database.writing():
                 database.set_meta("uid", secrets.token_hex(8))
                 database.set_meta("name", Path(folder).resolve().name)
@@ -100,8 +94,8 @@ class Database:
 
     def back_up(self, folder: Path | str) -> None:
         """Copy everything into a new folder. Safe while people are working."""
-        with self._new_file(Path(folder)) as path, closing(_connect(path)) as copy:
-            self.sql.backup(copy)
+        with self._new_file(Path(folder)) as path:
+            checked_copy(self.sql, path)
 
     def close(self) -> None:
         self.sql.close()
@@ -145,7 +139,9 @@ class Database:
         return rows[0][0] if rows else None
 
     def meta(self, key: str) -> Any:
-        return orjson.loads(self.value("SELECT value FROM meta WHERE key = ?", key))
+        """A stored value, or None if it was never set."""
+        stored = self.value("SELECT value FROM meta WHERE key = ?", key)
+        return None if stored is None else orjson.loads(stored)
 
     def set_meta(self, key: str, value: object) -> None:
         self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, orjson.dumps(value))
@@ -157,9 +153,3 @@ class Database:
             "INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)",
             *(time.time(), person, action, item, detail),
         )
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(
-        path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-    )
