@@ -9,8 +9,8 @@ from unittest.mock import patch
 
 from benchmarks.prose import data_parser
 from tinyrel.crawlers.crawl import crawl
-from tinyrel.crawlers.page import Page, decode
-from tinyrel.crawlers.store import Store
+from tinyrel.crawlers.crawl.store import Store
+from tinyrel.crawlers.extract.page import Page, decode
 
 LINKS = 50
 

@@ -8,7 +8,7 @@ from statistics import mean
 
 from benchmarks.prose import data_parser
 from tinyrel.crawlers.extract import extract
-from tinyrel.crawlers.page import decode
+from tinyrel.crawlers.extract.page import decode
 from tinyrel.io.reading import read_json_lines
 from tinyrel.io.tables import read_table
 

@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tinyrel.crawlers import host
+from tinyrel.crawlers.crawl import host
 
 
 class Site(ThreadingHTTPServer):

@@ -12,9 +12,8 @@ from itertools import pairwise
 
 import pytest
 
-from tinyrel.crawlers import host
-from tinyrel.crawlers.crawl import crawl
-from tinyrel.crawlers.page import MAX_PAGE_BYTES
+from tinyrel.crawlers.crawl import crawl, host
+from tinyrel.crawlers.extract.page import MAX_PAGE_BYTES
 from tinyrel.errors import TinyrelError
 from tinyrel.io.reading import read_json_lines
 

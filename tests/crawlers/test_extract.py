@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.extract_pages import extracted, scores, wrongly_decoded
 from tinyrel.crawlers.extract import extract
-from tinyrel.crawlers.page import MAX_PAGE_BYTES, Page
+from tinyrel.crawlers.extract.page import MAX_PAGE_BYTES, Page
 from tinyrel.errors import TinyrelError
 from tinyrel.io.reading import read_json_lines
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tinyrel.crawlers import profile
 from tinyrel.crawlers.crawl import crawl
-from tinyrel.crawlers.profile import load_profile
-from tinyrel.crawlers.urls import canonical
+from tinyrel.crawlers.extract import profile
+from tinyrel.crawlers.extract.profile import load_profile
+from tinyrel.crawlers.extract.urls import canonical
 from tinyrel.errors import TinyrelError
 from tinyrel.io.reading import read_json_lines
 from tinyrel.io.tables import read_table

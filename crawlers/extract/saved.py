@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from tinyrel.crawlers.corpus import list_pages
-from tinyrel.crawlers.harvest import Extracted, Harvest
-from tinyrel.crawlers.page import MAX_PAGE_BYTES, Page
-from tinyrel.crawlers.profile import Profile, built_in_profiles, load_profile
+from tinyrel.crawlers.extract.harvest import Extracted, Harvest
+from tinyrel.crawlers.extract.page import MAX_PAGE_BYTES, Page
+from tinyrel.crawlers.extract.profile import Profile, built_in_profiles, load_profile
 from tinyrel.errors import input_error
 from tinyrel.io.reading import MEGABYTE, open_bytes
 from tinyrel.io.writing import refuse_overwrite

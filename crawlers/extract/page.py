@@ -10,9 +10,9 @@ from functools import cached_property
 from bs4 import BeautifulSoup, UnicodeDammit
 from bs4.dammit import EncodingDetector
 
-from tinyrel.crawlers.main_text import main_text, parse, text_of
-from tinyrel.crawlers.profile import NameRule, PageRule, Profile
-from tinyrel.crawlers.urls import canonical
+from tinyrel.crawlers.extract.main_text import main_text, parse, text_of
+from tinyrel.crawlers.extract.profile import NameRule, PageRule, Profile
+from tinyrel.crawlers.extract.urls import canonical
 from tinyrel.io.reading import MEGABYTE
 
 MAX_PAGE_BYTES = 10 * MEGABYTE

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from tinyrel.crawlers.host import FORBIDDEN, Host, HostClosed, Visit
-from tinyrel.crawlers.urls import host_of
+from tinyrel.crawlers.crawl.host import FORBIDDEN, Host, HostClosed, Visit
+from tinyrel.crawlers.extract.urls import host_of
 from tinyrel.runtime.background import in_background
 
 

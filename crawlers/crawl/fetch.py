@@ -11,7 +11,7 @@ import requests
 import urllib3
 
 from tinyrel import __version__
-from tinyrel.crawlers.urls import canonical
+from tinyrel.crawlers.extract.urls import canonical
 from tinyrel.runtime.background import in_background
 
 PRODUCT = "tinyrel"

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from protego import Protego
 
-from tinyrel.crawlers.fetch import PRODUCT, Fetcher, Reply
-from tinyrel.crawlers.page import MAX_PAGE_BYTES
-from tinyrel.crawlers.profile import Profile
-from tinyrel.crawlers.urls import host_of
+from tinyrel.crawlers.crawl.fetch import PRODUCT, Fetcher, Reply
+from tinyrel.crawlers.extract.page import MAX_PAGE_BYTES
+from tinyrel.crawlers.extract.profile import Profile
+from tinyrel.crawlers.extract.urls import host_of
 from tinyrel.runtime.progress import notice
 
 FETCHED = "fetched"

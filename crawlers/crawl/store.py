@@ -13,9 +13,9 @@ from pathlib import Path
 import orjson
 
 from tinyrel import __version__
-from tinyrel.crawlers.host import FORBIDDEN, Visit
-from tinyrel.crawlers.page import Extraction
-from tinyrel.crawlers.profile import Profile
+from tinyrel.crawlers.crawl.host import FORBIDDEN, Visit
+from tinyrel.crawlers.extract.page import Extraction
+from tinyrel.crawlers.extract.profile import Profile
 from tinyrel.errors import input_error
 
 FORMAT_VERSION = 1

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tinyrel.crawlers.page import Extraction
+from tinyrel.crawlers.extract.page import Extraction
 from tinyrel.crawlers.report import count_lines
 from tinyrel.io.tables import write_table
 from tinyrel.io.writing import write_json_lines

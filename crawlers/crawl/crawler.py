@@ -6,14 +6,14 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from tinyrel.crawlers.fetch import Fetcher
-from tinyrel.crawlers.frontier import Frontier
-from tinyrel.crawlers.harvest import Harvest
-from tinyrel.crawlers.host import FETCHED, Host, Visit
-from tinyrel.crawlers.page import Page
-from tinyrel.crawlers.profile import Profile, load_profile
+from tinyrel.crawlers.crawl.fetch import Fetcher
+from tinyrel.crawlers.crawl.frontier import Frontier
+from tinyrel.crawlers.crawl.host import FETCHED, Host, Visit
+from tinyrel.crawlers.crawl.store import Store, open_store
+from tinyrel.crawlers.extract.harvest import Harvest
+from tinyrel.crawlers.extract.page import Page
+from tinyrel.crawlers.extract.profile import Profile, load_profile
 from tinyrel.crawlers.report import count_lines
-from tinyrel.crawlers.store import Store, open_store
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.runtime.progress import notice, progress_bar
 
