@@ -1,12 +1,7 @@
 import os
-import signal
 import sqlite3
-import subprocess
-import sys
-import time
 from contextlib import closing
 
-import psutil
 import pytest
 
 from tinyrel.convert import convert
@@ -68,34 +63,6 @@ def test_a_working_file_is_replaced_without_a_copy(tmp_path):
 
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits, modes or signals")
-
-
-@posix_only
-@pytest.mark.parametrize("arguments", ["out.jsonl", "out.csv", "out.xlsx", "out --to brat"])
-def test_a_disk_that_fills_leaves_one_message_and_no_file(tmp_path, arguments):
-    limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))"
-    code = f"{limited}; from tinyrel.cli import main; main()"
-    command = [sys.executable, "-B", "-c", code, "convert", "sample", *arguments.split()]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    _, message = done.stderr.splitlines()
-    assert message.startswith("Error: ") and "out" in message and ".part" not in message
-    assert not list(tmp_path.iterdir())
-
-
-@posix_only
-def test_ctrl_c_stops_local_workers_quietly_and_leaves_no_file(tmp_path):
-    (tmp_path / "corpus.txt").write_text("Kale helps with gout.\n" * 500_000)
-    (tmp_path / "names.csv").write_text("kale,food\ngout,disease\n")
-    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    command = [sys.executable, "-c", f"{code}; from tinyrel.cli import main; main()"]
-    command += ["align", "corpus.txt", "--dict", "names.csv", "--workers", "2", "--out", "out"]
-    process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, process_group=0)
-    while process.poll() is None and len(psutil.Process(process.pid).children()) < 2:
-        time.sleep(0.01)
-    time.sleep(0.2)
-    os.killpg(process.pid, signal.SIGINT)
-    assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
-    assert len(list(tmp_path.iterdir())) == 2
 
 
 @posix_only

@@ -1,4 +1,4 @@
-"""Waits that may never end: for another machine, or for a worker's parent."""
+"""Blocking calls in daemon threads, such as waiting for another machine or for a parent."""
 
 import multiprocessing
 import os
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 def in_background(work: Callable[[], Result]) -> Future[Result]:
-    """Unlike a pool's thread, this one does not hold up the program's exit if it is stuck."""
+    """Run a blocking call in a daemon thread, so that it cannot delay exit."""
     future: Future[Result] = Future()
 
     def run() -> None:

@@ -38,7 +38,7 @@ class Cluster:
         self._function = self._submit(bytes, function)
 
     def size(self) -> int:
-        """Workers may come and go at any time."""
+        """The number of workers now. Those that have just joined are asked for their version."""
         workers = list(self._client.nthreads())
         if joined := [worker for worker in workers if worker not in (self._workers or ())]:
             answers = self._client.run(*_ASK_VERSION, workers=joined, on_error="return")
@@ -78,7 +78,10 @@ class Cluster:
 
 
 def _require_our_version(who: str, answer: object) -> None:
-    """Any other error is from a worker that has just gone, which the scheduler will notice."""
+    """`answer` is a version, or the error that asking for it raised.
+
+    Any error but ImportError is from a worker that has just gone, which the scheduler will notice.
+    """
     if isinstance(answer, ImportError | str) and answer != __version__:
         found = f"tinyrel {answer}" if isinstance(answer, str) else "no tinyrel"
         raise TinyrelError(f"{who} has {found}; install tinyrel {__version__} there")
@@ -121,7 +124,7 @@ def _connect(address: str) -> Client:
 
 @contextmanager
 def _without_dask_logs() -> Iterator[None]:
-    """It logs a traceback for faults that it recovers from, and for those reported here."""
+    """Dask logs tracebacks for faults that it recovers from, and for those that we report."""
     logger = logging.getLogger("distributed")
     level = logger.level
     logger.setLevel(logging.CRITICAL)

@@ -16,6 +16,8 @@ from typing import Any, Protocol, TypeVar
 
 from tinyrel.errors import TinyrelError
 from tinyrel.runtime.background import exit_with_parent
+from tinyrel.runtime.progress import messages_shown, show_messages
+from tinyrel.runtime.signals import ctrl_c_held, handle_stop_signals
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
@@ -23,6 +25,7 @@ Result = TypeVar("Result")
 # Training seeds a process's one random generator, so chunks must not share a process at once.
 _working = threading.Lock()
 _interrupted = threading.Event()
+_SECONDS_TO_CLEAN_UP = 5
 
 
 class Pool(Protocol):
@@ -31,7 +34,7 @@ class Pool(Protocol):
     def size(self) -> int: ...
 
     def submit(self, chunk: bytes) -> Any:
-        """A future."""
+        """Hand a chunk to a worker, and return the future of its result."""
 
     def finished(self, futures: list[Any]) -> tuple[Any, bytes] | None:
         """Wait for one future and its result, or for a while. Raises what the function raised."""
@@ -107,10 +110,14 @@ class _Processes:
         return self.count
 
     def submit(self, chunk: bytes) -> Future[bytes]:
-        return self.executor.submit(run_chunk, self.function, chunk)
+        # The executor starts its processes here, when they are first needed.
+        with ctrl_c_held():
+            return self.executor.submit(run_chunk, self.function, chunk)
 
     def finished(self, futures: list[Future[bytes]]) -> tuple[Future[bytes], bytes]:
         future = next(as_completed(futures))
+        if isinstance(future.exception(), KeyboardInterrupt):
+            raise TinyrelError("a worker was stopped by a signal")
         return future, future.result()
 
 
@@ -119,25 +126,43 @@ def _open_processes(
     function: bytes, count: int, set_up: Callable[[], object] | None
 ) -> Iterator[Pool]:
     context = multiprocessing.get_context("spawn" if set_up else None)
-    executor = ProcessPoolExecutor(count, context, _start_process, (pickle.dumps(set_up),))
+    start_with = (pickle.dumps(set_up), messages_shown())
+    executor = ProcessPoolExecutor(count, context, _start_process, start_with)
     try:
         yield _Processes(executor, count, function)
     except BrokenProcessPool:
         raise TinyrelError("a worker was killed, perhaps for memory; use fewer") from None
+    except BaseException:
+        # Nobody will read the results, so do not wait for chunks that may take minutes.
+        # Before Python 3.14 the executor has no public way to reach its processes.
+        for process in list(executor._processes.values()):
+            process.terminate()
+        raise
     finally:
         executor.shutdown(cancel_futures=True)
 
 
-def _start_process(pickled_set_up: bytes) -> None:
+def _start_process(pickled_set_up: bytes, with_messages: bool) -> None:
     """The handler comes first, since unpickling may spend seconds on imports."""
-    signal.signal(signal.SIGINT, _on_ctrl_c)
+    handle_stop_signals(_stop_working)
     exit_with_parent()
-    if set_up := pickle.loads(pickled_set_up):
+    if with_messages:
+        show_messages()
+    if not _interrupted.is_set() and (set_up := pickle.loads(pickled_set_up)):
         set_up()
 
 
-def _on_ctrl_c(*_: object) -> None:
-    """End this chunk and those in the queue. An idle worker stays quiet until it is shut down."""
+def _stop_working(*_: object) -> None:
+    """End this chunk and those in the queue, and then wait quietly to be shut down.
+
+    A worker that exited at once could leave half a result in the pipe, and its parent waiting.
+    """
+    if _interrupted.is_set():
+        return
     _interrupted.set()
+    if hasattr(signal, "alarm"):
+        # A broken pool shuts nobody down, so the alarm ends this worker in that case.
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(_SECONDS_TO_CLEAN_UP)
     if _working.locked():
         raise KeyboardInterrupt
