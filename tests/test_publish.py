@@ -1,5 +1,8 @@
 import json
+import os
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import datasets
 import pytest
@@ -89,10 +92,106 @@ def test_other_folders_and_newer_versions_are_refused(tmp_path):
     with pytest.raises(TinyrelError, match="overwrite the input"):
         publish(folder, folder)
     manifest = json.loads((folder / "tinyrel.json").read_text("utf-8"))
-    for change, message in (({"version": 2}, "newer"), ({"files": ["../README.md"]}, "not a data")):
+    for change, message in (
+        ({"version": 99}, "newer"),
+        ({"files": ["../README.md"]}, "not a data"),
+    ):
         (folder / "tinyrel.json").write_text(json.dumps(manifest | change))
         with pytest.raises(TinyrelError, match=message):
             publish("sample", folder)
+
+
+def table(path, word, rows=4):
+    Path(path).parent.mkdir(exist_ok=True)
+    lines = [f"Ann {word} Bo {n},Ann,Bo,knows,G{n % 2}" for n in range(rows)]
+    Path(path).write_text("\n".join(["text,head,tail,label,group", *lines]))
+    return path
+
+
+def files_in(folder):
+    found = filter(Path.is_file, Path(folder).rglob("*"))
+    return {file.relative_to(folder).as_posix(): file.read_text("utf-8") for file in found}
+
+
+def as_version_1(folder):
+    manifest = json.loads((folder / "tinyrel.json").read_text("utf-8"))
+    del manifest["origin"]
+    (folder / "tinyrel.json").write_text(json.dumps(manifest | {"version": 1}))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("sample", "mine.csv"), ("sample", "sample.csv"), ("a/mine.csv", "b/mine.csv")],
+)
+def test_another_source_s_folder_is_refused_and_hands_on_nothing(first, second, version):
+    table("a/mine.csv", "met")
+    folder = publish(first, "out", license="mit")
+    if version == 1:
+        as_version_1(folder)
+    with (folder / "README.md").open("a") as card:
+        card.write("Cite the first.")
+    before = files_in(folder)
+    with pytest.raises(TinyrelError, match="another source"):
+        publish(table(second, "saw"), "out")
+    assert files_in(folder) == before
+    publish(second, "out", replace=True)
+    card = files_in(folder)["README.md"]
+    assert "license: unknown" in card and "MIT" not in card and "Cite" not in card
+    assert files_in("out~") == before
+
+
+def test_a_source_is_known_again_after_a_move_and_from_a_folder_of_version_1():
+    folder = publish(table("a/mine.csv", "met"), "out", license="CC BY 4.0")
+    publish(table("b/mine.csv", "met", rows=6), "out")
+    as_version_1(folder)
+    assert len(load_source(folder).instances) == 6
+    publish(table("b/mine.csv", "met", rows=8), "out")
+    assert len(load_source(folder).instances) == 8
+    assert "license: cc-by-4.0" in files_in(folder)["README.md"]
+
+
+def test_a_licence_is_the_hub_s_and_does_not_cover_a_stand_in():
+    with pytest.raises(TinyrelError, match=r"Did you mean apache-2\.0"):
+        publish("sample", license="Apache 2")
+    publish("sample")
+    folder = publish("sample", files={"train": table("mine.csv", "met")})
+    assert "license: unknown" in files_in(folder)["README.md"]
+
+
+def test_withdrawn_rows_leave_the_folder_and_the_owner_s_files_stay():
+    folder = publish(table("mine.csv", "withdrawn"))
+    own = {"notes.md": "a", "data/extra.jsonl": "b", "data/own-0123456789abcdef.jsonl": "c"}
+    for name, text in own.items():
+        (folder / name).write_text(text)
+    # What a killed publication leaves: files that no manifest lists, whole or not.
+    killed = publish(table("killed.csv", "withdrawn too"))
+    shutil.copytree(killed / "data", folder / "data", dirs_exist_ok=True)
+    (folder / "data/.train-0123456789abcdef.jsonl.01234567.part").write_text("withdrawn")
+    publish(table("mine.csv", "met"))
+    after = files_in(folder)
+    assert own.items() <= after.items() and "withdrawn" not in "".join(after.values())
+    assert "withdrawn" in load_source("mine~").instances[0].text
+    publish("mine.csv")
+    assert [path.name for path in Path().glob("*~")] == ["mine~"]
+
+
+@pytest.mark.parametrize("step", range(1, 11))
+def test_an_interrupted_publication_leaves_the_old_one_or_the_new(monkeypatch, step):
+    new = files_in(publish(table("mine.csv", "met"), "new"))
+    old = files_in(publish(table("mine.csv", "saw")))
+    calls, rename = iter(range(1, 99)), os.replace
+
+    def interrupted(*paths):
+        if next(calls) == step:
+            raise KeyboardInterrupt
+        rename(*paths)
+
+    monkeypatch.setattr(os, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        publish(table("mine.csv", "met"))
+    assert files_in("mine") == (old if step <= 5 else new)
+    assert not list(Path().glob(".*"))
 
 
 def test_an_unknown_config_lists_the_known_ones():

@@ -6,7 +6,7 @@ from tinyrel.formats import brat, format_for, write_instances
 from tinyrel.io.writing import refuse_overwrite
 from tinyrel.schema import Schema
 from tinyrel.sources import Source, collector_paused, load_source, source_path
-from tinyrel.sources.published import MANIFEST, read_manifest
+from tinyrel.sources.published import CARD, MANIFEST, read_manifest
 
 
 @collector_paused()
@@ -34,5 +34,5 @@ def input_files(source: str | Path) -> list[Path]:
     if (path := source_path(source)) is None:
         return []
     manifest = read_manifest(path)
-    published = [MANIFEST, "README.md", *manifest.files] if manifest else []
+    published = [MANIFEST, CARD, *manifest.files] if manifest else []
     return [path, *brat.files_of(path), *(path / name for name in published)]

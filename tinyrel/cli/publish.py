@@ -11,7 +11,9 @@ def publish(
     source: Annotated[str, typer.Argument(help="A dataset's name, a file or a campaign folder.")],
     out: Annotated[Path | None, typer.Option(help="The folder; by default ./NAME.")] = None,
     schema: Annotated[Path | None, typer.Option(help="The schema of your own labels.")] = None,
-    license: Annotated[str | None, typer.Option(help="For the card, such as cc-by-4.0.")] = None,
+    license: Annotated[
+        str | None, typer.Option(help="The Hub's identifier, such as cc-by-4.0.")
+    ] = None,
     file: Annotated[
         list[str] | None,
         typer.Option(metavar="SPLIT=FILE", help="A file of yours that stands in for a split."),
@@ -19,6 +21,9 @@ def publish(
     seed: Annotated[int, typer.Option(help="Draws FewRel's shrunken training sets.")] = 0,
     include_adjudicated: Annotated[
         bool, typer.Option("--include-adjudicated", help="Add what a campaign's lead settled.")
+    ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace another source's dataset in the folder.")
     ] = False,
 ) -> None:
     """Write a folder that datasets.load_dataset and the Hugging Face Hub take."""
@@ -36,5 +41,6 @@ def publish(
         files=stand_ins,
         seed=seed,
         include_adjudicated=include_adjudicated,
+        replace=replace,
     )
     typer.echo(f"Published {folder}. Load it with datasets.load_dataset({folder.as_posix()!r})")

@@ -43,8 +43,11 @@ def refuse_overwrite(out: Path, inputs: Iterable[Path | str | None] = ()) -> Non
 
 
 @contextmanager
-def _partial(path: Path) -> Iterator[Path]:
-    """A hidden name beside `path`, to write under. Errors speak of `path`, which the user knows."""
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`, for a file or folder that is removed at the end of the block.
+
+    Errors speak of `path`, which the user knows.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
     try:
@@ -68,25 +71,28 @@ def is_kept_copy(path: Path) -> bool:
     return path.name.endswith("~")
 
 
+def free_name_for_copy(path: Path) -> Path:
+    """NAME~, made free by numbering what is there: it may be all that an earlier slip left."""
+    kept = path.with_name(f"{path.name}~")
+    if os.path.lexists(kept):
+        numbered = (path.with_name(f"{path.name}.~{n}~") for n in itertools.count(1))
+        kept.rename(next(name for name in numbered if not os.path.lexists(name)))
+    return kept
+
+
 def _replace_and_keep(target: Path, new: Path) -> None:
     """Put `new` in the place of `target`, whose content stays as NAME~."""
-    kept = target.with_name(f"{target.name}~")
-    remark = ""
-    if same_content(kept, target) or same_content(kept, new):
-        kept.unlink()
-    elif os.path.lexists(kept):
-        # This may be the only copy of what an earlier slip replaced.
-        numbered = (target.with_name(f"{target.name}.~{n}~") for n in itertools.count(1))
-        older = next(name for name in numbered if not os.path.lexists(name))
-        kept.rename(older)
-        remark = f", and the one before it as {older.name}"
+    older = target.with_name(f"{target.name}~")
+    if same_content(older, target) or same_content(older, new):
+        older.unlink()
+    kept = free_name_for_copy(target)
     try:
         # With a second link nothing is copied, and the name `target` never goes missing.
         os.link(target, kept)
     except OSError:
         target.replace(kept)  # Some file systems, such as FAT, have no links.
     new.replace(target)
-    warn(f"Replaced {target}. The earlier file is kept as {kept.name}{remark}")
+    warn(f"Replaced {target}. The earlier file is kept as {kept.name}")
 
 
 @contextmanager
@@ -101,7 +107,7 @@ def atomic_write(path: Path, *, keep: bool = True) -> Iterator[BinaryIO]:
         raise input_error(path, None, "this is a folder or a device; name a file to write")
     target = path.resolve() if path.is_symlink() else path
     refuse_overwrite(target)
-    with _partial(target) as partial:
+    with scratch_beside(target) as partial:
         with partial.open("wb") as file:
             if target.exists():
                 shutil.copymode(target, partial)
@@ -125,7 +131,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     """A folder that appears at `path`, which must be new or empty, only once it is complete."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise input_error(path, None, "this exists already; name a new or empty folder")
-    with _partial(path.resolve()) as partial:
+    with scratch_beside(path.resolve()) as partial:
         partial.mkdir()
         yield partial
         if path.exists():
@@ -135,14 +141,18 @@ def atomic_folder(path: Path) -> Iterator[Path]:
             partial.rename(path)
 
 
-def write_text(path: Path, text: str, *, keep: bool = True) -> None:
+def write_bytes(path: Path, content: bytes, *, keep: bool = True) -> None:
     with atomic_write(path, keep=keep) as file:
-        file.write(text.encode())
+        file.write(content)
+
+
+def write_text(path: Path, text: str, *, keep: bool = True) -> None:
+    write_bytes(path, text.encode(), keep=keep)
 
 
 def write_json(path: Path, value: Any, *, keep: bool = True) -> None:
-    with atomic_write(path, keep=keep) as file:
-        file.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+    content = orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    write_bytes(path, content, keep=keep)
 
 
 def write_json_lines(path: Path, records: Iterable[Any], *, keep: bool = True) -> None:

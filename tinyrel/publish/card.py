@@ -12,6 +12,7 @@ from tinyrel.errors import input_error
 from tinyrel.instance import Instance
 from tinyrel.io.reading import read_text
 from tinyrel.publish.configs import DEFAULT, Columns, Layout
+from tinyrel.publish.licenses import UNKNOWN
 from tinyrel.sources.catalog import SOURCE_OF
 from tinyrel.sources.published import Manifest
 
@@ -33,7 +34,7 @@ def own_additions(card: Path) -> tuple[dict[str, Any], str]:
 
 def front_matter(
     earlier: dict[str, Any],
-    license: str,
+    license: str | list[str],
     layout: Layout,
     files: Mapping[str, str],
     columns: Columns,
@@ -58,9 +59,7 @@ def front_matter(
 
 def card_text(manifest: Manifest, layout: Layout, parts: Mapping[str, list[Instance]]) -> str:
     facts = dict(manifest.facts)
-    facts.setdefault(
-        "Licence", "Not stated." if manifest.license == "unknown" else manifest.license
-    )
+    facts.setdefault("Licence", "Not stated." if manifest.license == UNKNOWN else manifest.license)
     blocks = [f"# {_plain(manifest.name)}", facts.pop("About", "A few-shot dataset.")]
     origins = [key for key in facts if key.startswith(SOURCE_OF)]
     if origins:

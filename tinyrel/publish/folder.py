@@ -1,21 +1,24 @@
 """A SOURCE as a folder that the stock `datasets.load_dataset` and the Hugging Face Hub take."""
 
-import hashlib
 import re
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from tinyrel.io.writing import atomic_folder, atomic_write, refuse_overwrite
+from tinyrel.errors import input_error
+from tinyrel.instance import Instance
+from tinyrel.io.writing import refuse_overwrite
 from tinyrel.publish.card import card_text, front_matter, own_additions
-from tinyrel.publish.configs import Columns, group_configs, split_configs
+from tinyrel.publish.configs import Columns, Layout, group_configs, split_configs
+from tinyrel.publish.files import data_file_name, write_new, write_over
+from tinyrel.publish.licenses import OTHER, UNKNOWN, find_license, require_license
+from tinyrel.publish.origins import is_same_source, origin_of
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema
 from tinyrel.shrink import SHRUNKEN
-from tinyrel.sources import Splits, StandIns, collector_paused, source_path
-from tinyrel.sources.published import MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
+from tinyrel.sources import Source, Splits, StandIns, collector_paused, source_path
+from tinyrel.sources.published import CARD, MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
 
 _DATE_VALUE = re.compile(rb':"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"')
 
@@ -30,33 +33,31 @@ def publish(
     files: StandIns | None = None,
     seed: int = 0,
     include_adjudicated: bool = False,
+    replace: bool = False,
 ) -> Path:
     """Write the folder, by default `./NAME`, or bring one published earlier up to date.
 
-    `license` is the Hub's identifier, such as `cc-by-4.0`. For the rest, see `load_source`.
+    `license` is the Hub's identifier, such as `cc-by-4.0`. A folder that holds another source's
+    dataset is refused, unless `replace` is set. For the rest, see `load_source`.
     """
+    license = require_license(license) if license else None
     splits = Splits(
         source, files=files, schema=schema, seed=seed, include_adjudicated=include_adjudicated
     )
-    origin = source_path(source)
+    path = source_path(source)
     folder = Path(out or splits.name)
-    if out is None and origin and folder.exists() and folder.samefile(origin):
+    if out is None and path and folder.exists() and folder.samefile(path):
         folder = Path(f"{splits.name}-dataset")
-    refuse_overwrite(folder, [origin, *(files or {}).values()])
+    refuse_overwrite(folder, [path, *(files or {}).values()])
     earlier = read_manifest(folder)
-    metadata, own_text = own_additions(folder / "README.md") if earlier else ({}, "")
 
     loaded = splits.load_available(splits.names)
     first = next(iter(loaded.values()))
-    parts = {name: split.instances for name, split in loaded.items()}
-    columns = Columns([instance for part in parts.values() for instance in part])
+    instances = [instance for split in loaded.values() for instance in split.instances]
+    columns = Columns(instances)
     if columns.left_out:
         warn(f"Left out the fields {', '.join(columns.left_out)}: no one column type fits them.")
-    layout = split_configs(loaded)
-    if len(loaded) == 1:
-        by_group, groups = group_configs(first.instances)
-        layout, parts = layout | by_group, parts | groups
-
+    layout, parts = _configs(loaded)
     contents, lines, tables = _data_files(
         {name: [columns.row(instance) for instance in part] for name, part in parts.items()}
     )
@@ -68,25 +69,72 @@ def publish(
         default=default or (min(loaded, key=lambda name: name in SHRUNKEN),),
         files=tuple(contents),
         facts={key: text for split in loaded.values() for key, text in split.facts.items()},
-        license=license or _stated_license(first.license, metadata),
+        license=first.license,
         labelling=first.schema,
+        origin=origin_of(path or splits.name, folder),
     )
-    card = front_matter(metadata, manifest.license, layout, tables, columns)
+
+    metadata: dict[str, Any] = {}
+    own_text = ""
+    if earlier and is_same_source(folder, earlier, manifest, instances):
+        metadata, own_text = own_additions(folder / CARD)
+    elif earlier:
+        _allow_replacing(folder, earlier, replace)
+    stated = license or _default_license(first.license, metadata.get("license"), bool(files))
+    manifest = _licensed(manifest, stated)
+    card = front_matter(metadata, stated, layout, tables, columns)
     card += card_text(manifest, layout, parts) + (own_text or "\n")
     # The card and the manifest come last: until then they name the old files, which are all there.
-    contents |= {"README.md": card.encode(), MANIFEST: manifest.model_dump_json(indent=2).encode()}
-    with nullcontext(folder) if earlier else atomic_folder(folder) as target:
-        for name, content in contents.items():
-            with atomic_write(target / name) as file:
-                file.write(content)
-    for name in set(earlier.files if earlier else ()) - contents.keys():
-        (folder / name).unlink(missing_ok=True)
+    contents |= {CARD: card.encode(), MANIFEST: manifest.model_dump_json(indent=2).encode()}
+    if earlier:
+        write_over(folder, earlier, contents)
+    else:
+        write_new(folder, contents)
     return folder
 
 
-def _stated_license(of_source: str, earlier_card: dict[str, Any]) -> str:
-    stated = earlier_card.get("license")
-    return stated if of_source == "unknown" and isinstance(stated, str) else of_source
+def _configs(loaded: dict[str, Source]) -> tuple[Layout, dict[str, list[Instance]]]:
+    """The configs, and the instances of each part that they are made of."""
+    layout = split_configs(loaded)
+    parts = {name: split.instances for name, split in loaded.items()}
+    if len(parts) > 1:
+        return layout, parts
+    by_group, groups = group_configs(*parts.values())
+    return layout | by_group, parts | groups
+
+
+def _allow_replacing(folder: Path, earlier: Manifest, replace: bool) -> None:
+    if not replace:
+        cause = f"this holds {earlier.name}, which was published from another source"
+        raise input_error(folder, None, f"{cause}; choose another --out, or give --replace")
+    for file in folder.glob("LICEN[CS]E*"):
+        warn(f"{file} was there for {earlier.name}. Remove it if it does not apply to this data.")
+
+
+def _default_license(of_source: str, on_card: object, has_stand_ins: bool) -> str | list[str]:
+    """The source's licence, or else what its owner stated when it was last published."""
+    if of_source != UNKNOWN and not has_stand_ins:
+        on_card = of_source
+    elif on_card == of_source:
+        # A dataset's licence does not cover a user's file that stands in for one of its splits.
+        return UNKNOWN
+    if isinstance(on_card, list):
+        return [str(name) for name in on_card]
+    if not isinstance(on_card, str):
+        return UNKNOWN
+    identifier = find_license(on_card)
+    if identifier is None:
+        warn(f"The Hub may refuse the licence {on_card[:60]!r}. Give its identifier as --license.")
+    return identifier or on_card
+
+
+def _licensed(manifest: Manifest, stated: str | list[str]) -> Manifest:
+    """The manifest under this licence, with the source's own statement marked as the source's."""
+    facts = dict(manifest.facts)
+    if stated != manifest.license and "Licence" in facts:
+        facts["Licence of the source"] = facts.pop("Licence")
+    license = stated if isinstance(stated, str) else OTHER
+    return manifest.model_copy(update={"license": license, "facts": facts})
 
 
 def _data_files(
@@ -96,8 +144,7 @@ def _data_files(
     contents: dict[str, bytes] = {}
 
     def add(part: str, content: bytes, suffix: str) -> str:
-        # `datasets` caches by file name, and would serve stale rows under an unchanged one.
-        name = f"data/{part}-{hashlib.sha256(content).hexdigest()[:16]}.{suffix}"
+        name = data_file_name(part, content, suffix)
         contents[name] = content
         return name
 
@@ -105,7 +152,7 @@ def _data_files(
         part: add(part, b"".join(orjson.dumps(row) + b"\n" for row in rows), "jsonl")
         for part, rows in parts.items()
     }
-    # Its JSON reader takes a column of dates for times, and "1990-05-01" would gain " 00:00:00".
+    # The JSON reader of `datasets` takes dates for times: "1990-05-01" would gain " 00:00:00".
     if not any(map(_DATE_VALUE.search, contents.values())):
         return contents, lines, lines
     return contents, lines, {part: add(part, _arrow(rows), "arrow") for part, rows in parts.items()}

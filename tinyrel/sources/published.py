@@ -8,8 +8,9 @@ from tinyrel.schema import Schema
 from tinyrel.settings import Settings, validated
 from tinyrel.sources.catalog import Entry
 
+CARD = "README.md"
 MANIFEST = "tinyrel.json"
-MANIFEST_VERSION = 1
+MANIFEST_VERSION = 2
 
 
 class Manifest(Settings):
@@ -24,6 +25,8 @@ class Manifest(Settings):
     facts: dict[str, str]
     license: str
     labelling: Schema | None
+    origin: str | None = None
+    """A hash of where the source is, to know it again. Version 1 and data in memory have none."""
 
 
 def read_manifest(folder: Path) -> Manifest | None:
