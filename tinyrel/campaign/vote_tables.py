@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from pathlib import Path
@@ -50,6 +50,8 @@ class ImportReport:
     added: int
     replaced: int
     unchanged: int
+    skipped: dict[str, int] = field(default_factory=dict)
+    """How much of the file was passed over, by reason."""
 
 
 def import_votes(
@@ -62,7 +64,8 @@ def import_votes(
     """
     path = Path(path)
     is_json = path.suffix.lower() == ".json"
-    votes = list(_label_studio_votes(campaign, path) if is_json else _table_votes(path))
+    skipped: Counter[str] = Counter()
+    votes = list(_label_studio_votes(campaign, path, skipped) if is_json else _table_votes(path))
     spellings = {group.name: _spellings(group) for group in campaign.schema.groups}
 
     @cache
@@ -103,7 +106,7 @@ def import_votes(
                 raise input_error(path, vote.place, f"{error}. No vote was imported") from None
         for number in sorted(changed):
             recount(campaign, number)
-    return ImportReport(counts["added"], counts["replaced"], counts["unchanged"])
+    return ImportReport(counts["added"], counts["replaced"], counts["unchanged"], dict(skipped))
 
 
 def _effect(campaign: Campaign, person: Person, item: Item, answer: Answer, replace: bool) -> str:
@@ -148,10 +151,9 @@ def _table_votes(path: Path) -> Iterator[_Vote]:
         yield _Vote(line, row["annotator"], row["id"], row["label"], offsets, row["note"])
 
 
-def _label_studio_votes(campaign: Campaign, path: Path) -> Iterator[_Vote]:
+def _label_studio_votes(campaign: Campaign, path: Path, notes: Counter[str]) -> Iterator[_Vote]:
     from tinyrel.formats.label_studio import read_votes
 
-    notes: Counter[str] = Counter()
     pairs = list(read_votes(path, notes))
     for note, count in notes.items():
         warn(f"{path}: {count:,} {note}")
