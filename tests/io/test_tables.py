@@ -77,7 +77,7 @@ def test_aliases_optional_columns_and_line_numbers(tmp_path):
         (b"id,text,label,Label\n", "'label' twice"),
         (b"id,text,label\n1,a,b,c\n", "line 2: this row has 4 cells"),
         (b'id,text,label\n1,a,b\n2,"a,b\n3,a,b\n', "line 3: .*badly quoted"),
-        ("id,text,label\n1,Müller in Zürich,a\n".encode("cp1252"), "save it as UTF-8"),
+        ("id,text,label\n1,Лиса в лесу,a\n".encode("cp1251"), "--encoding"),
         (b"\xd0\xcf\x11\xe0", "save it as xlsx"),
         (b"PK\x03\x04 cut off", "not a readable xlsx"),
     ],

@@ -24,6 +24,7 @@ from tinyrel.cli import (
     serve,
     study,
 )
+from tinyrel.cli.encoding import add_encoding_option
 from tinyrel.cli.failures import failures_reported
 from tinyrel.runtime.progress import show_messages
 
@@ -44,6 +45,7 @@ for module in (
     for command in module.app.registered_commands:
         # A list of commands would otherwise cut each summary short, rather than wrap it.
         command.short_help = (inspect.getdoc(command.callback) or "").partition("\n\n")[0]
+add_encoding_option(app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -3,28 +3,60 @@
 import codecs
 import gzip
 import io
-import logging
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from tinyrel.errors import input_error
+from tinyrel.errors import TinyrelError, input_error
 
 MEGABYTE = 2**20
 MAX_FILE_BYTES = 512 * MEGABYTE
 """For a file that is read whole. JSON Lines in UTF-8 are streamed, and may be of any size."""
 MAX_LINE_BYTES = 16 * MEGABYTE
 
-_IN_A_WORD = re.compile(r"[a-z][^\0-\x7f]|[^\0-\x7f][a-z]")
-_RUN = re.compile(r"(?<![A-Za-z])[^\0-\x7f]{2}(?![a-z])")
+_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs", "cp1252")
+_SAMPLE_WORDS = 2000
+_LEAST_CHINESE_CONFIDENCE = 0.005
+# Windows-1252 decodes nearly any bytes. These are a word in another script, or UTF-8's accents.
+_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80")
+NAME_THE_ENCODING = (
+    "save it as UTF-8, or name its encoding with --encoding, such as gb18030, big5 or cp1252"
+)
 
-# It logs that it replaced characters, where `read_text` refuses the file.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+_chosen_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
+
+
+@contextmanager
+def text_encoding(name: str | None) -> Iterator[None]:
+    """Within this block, read files in this encoding. It is what `--encoding` does.
+
+    A file that is valid UTF-8, or has UTF-16's byte order mark, is still read as that. So one
+    call can take a Big5 table together with a UTF-8 schema. None means to detect the encoding.
+    """
+    if name is not None:
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise TinyrelError(
+                f"--encoding: there is no encoding {name!r}; try gb18030, big5 or cp1252"
+            ) from None
+    token = _chosen_encoding.set(name)
+    try:
+        yield
+    finally:
+        _chosen_encoding.reset(token)
+
+
+def chosen_encoding() -> str | None:
+    """The encoding that `text_encoding` or `--encoding` named for files that are not UTF-8."""
+    return _chosen_encoding.get()
 
 
 def content_suffix(path: Path) -> str:
@@ -51,21 +83,54 @@ def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
 
 
 def read_text(path: Path) -> str:
-    """A whole file as people save it: UTF-8, GBK or UTF-16, with line ends left as they are."""
-    from bs4 import UnicodeDammit
-
+    """A whole file as people save it, with no byte order mark and its line ends as they are."""
     refuse_oversize(path, path.stat().st_size)
     with open_bytes(path) as file:
         content = file.read(MAX_FILE_BYTES + 1) if path.suffix == ".gz" else file.read()
     refuse_oversize(path, len(content))
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "gb18030"])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding
-    # Western bytes often pass for GBK, and "Müller" would become "M黮ler": Chinese comes in runs.
-    is_western = encoding == "gb18030" and _IN_A_WORD.search(text) and not _RUN.search(text)
-    is_known = encoding in {None, "utf-8", "gb18030", "utf-16le", "utf-16be"}
-    if is_western or not is_known or (text and decoded.contains_replacement_characters):
-        raise input_error(path, None, "this is not UTF-8, GBK or UTF-16 text; save it as UTF-8")
-    return text
+    if not _starts_as_utf16(content):
+        with suppress(UnicodeDecodeError):
+            return content.decode("utf-8-sig")
+    has_mark = content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = (None if has_mark else chosen_encoding()) or _detect_encoding(content)
+    if encoding is None:
+        cause = "cannot tell this file's encoding: it is too short, damaged, or not text"
+        raise input_error(path, None, f"{cause}; {NAME_THE_ENCODING}")
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise input_error(path, line, f"this is not {encoding} text; {NAME_THE_ENCODING}") from None
+
+
+def _starts_as_utf16(content: bytes) -> bool:
+    """English in UTF-16 is valid UTF-8 too, but for the zero byte in each letter."""
+    return bool(re.match(rb"([^\0]\0){2}|(\0[^\0]){2}", content))
+
+
+def _detect_encoding(content: bytes) -> str | None:
+    """What chardet takes the bytes for, or None if its answer is doubtful."""
+    import chardet
+
+    if content.startswith(codecs.BOM_UTF8):
+        return "utf-8"
+    sample = content if b"\0" in content else _words_beyond_ascii(content)
+    best, *others = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
+    )
+    encoding, confidence = best["encoding"], best["confidence"]
+    if others and confidence < 2 * others[0]["confidence"]:
+        return None
+    if encoding == "cp1252":
+        return None if _NOT_WESTERN.search(sample) else encoding
+    return encoding if confidence >= _LEAST_CHINESE_CONFIDENCE else None
+
+
+def _words_beyond_ascii(content: bytes) -> bytes:
+    """chardet scores only the first 16 KB, in which ids and English would drown the evidence."""
+    lines = filterfalse(bytes.isascii, io.BytesIO(content))
+    words = (word[0] for line in lines for word in re.finditer(rb"[0-\xff]+", line))
+    return b" ".join(dict.fromkeys(islice(filterfalse(bytes.isascii, words), _SAMPLE_WORDS)))
 
 
 @contextmanager
@@ -73,13 +138,20 @@ def open_utf8(path: Path) -> Iterator[io.BufferedIOBase]:
     """A text file as UTF-8 with no BOM. Only one that is UTF-8 already can be streamed."""
     with open_bytes(path) as file:
         start = file.read(MEGABYTE)
+        decoder = codecs.getincrementaldecoder("utf-8")()
         try:
-            codecs.getincrementaldecoder("utf-8")().decode(start)
+            decoder.decode(start)
+            # The file that needed --encoding may be ASCII until far from its start.
+            while chosen_encoding() and (block := file.read(MEGABYTE)):
+                decoder.decode(block)
+            is_utf8 = not _starts_as_utf16(start)
         except UnicodeDecodeError:
-            yield io.BytesIO(read_text(path).encode())
-        else:
+            is_utf8 = False
+        if is_utf8:
             file.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
             yield file
+        else:
+            yield io.BytesIO(read_text(path).encode())
 
 
 def read_json(path: Path) -> Any:
@@ -101,7 +173,10 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             try:
                 record = orjson.loads(line)
             except orjson.JSONDecodeError as error:
-                raise input_error(path, number, f"not valid UTF-8 JSON ({error.msg})") from None
+                cause = f"not valid JSON ({error.msg})"
+                if "not valid UTF-8" in error.msg:
+                    cause = f"the text stops being UTF-8; {NAME_THE_ENCODING}"
+                raise input_error(path, number, cause) from None
             if not isinstance(record, dict):
                 raise input_error(path, number, "each line must hold one JSON object")
             yield number, record
