@@ -60,7 +60,7 @@ def _items(whole: Any) -> Iterator[tuple[Place, Any]]:
 
 
 def parse_rows(
-    path: Path, rows: Iterable[tuple[Place, RowT]], parse: Callable[[RowT], Iterable[FoundT]]
+    path: Path | str, rows: Iterable[tuple[Place, RowT]], parse: Callable[[RowT], Iterable[FoundT]]
 ) -> Iterator[tuple[Place, FoundT]]:
     """Parse each row. Whatever a malformed one raises becomes an error that names its place."""
     for place, row in rows:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from tinyrel.formats.mentions import Range, bare_name, occurrences, span_at, unbracket
-from tinyrel.formats.records import Found, Place, parse_rows, refuse_long
+from tinyrel.formats.records import Found, Place, Record, parse_rows, refuse_long
 from tinyrel.instance import SPAN_ROLES, Instance
-from tinyrel.io.tables import ALIASES, read_table, write_table
+from tinyrel.io.tables import ALIASES, find_columns, read_table, write_table
 
 _PARTS = {"start": ("开始", "起始", "起点"), "end": ("结束", "终点"), "type": ("类型",)}
 _SPAN_COLUMNS = {
@@ -22,13 +23,39 @@ _SPAN_COLUMNS = {
 }
 
 
+_COLUMNS = ("text", "id", "group", "label", *SPAN_ROLES, *_SPAN_COLUMNS)
+# `head.text` is how pandas.json_normalize names a mention.
+_ALIASES = _SPAN_COLUMNS | {role: [f"{role}_text"] for role in SPAN_ROLES}
+
+
+def parse_record(record: Record) -> Iterator[Found]:
+    """A table's row that is not in a file: its values have types, and its keys are the header."""
+    headers = _headers_by_column(tuple(record))
+    if "text" not in headers:
+        raise ValueError(f"found no field 'text' among {', '.join(record) or 'none'}")
+    row = dict.fromkeys(_COLUMNS, "")
+    for column, header in headers.items():
+        value = record[header]
+        if not isinstance(value, str | int | float):
+            raise ValueError(f"the field {header!r} must be a string, not {value!r}")
+        row[column] = str(value) if column == "text" else str(value).strip()
+    used = set(headers.values())
+    return _parse(row, {key: value for key, value in record.items() if key not in used})
+
+
+@lru_cache(maxsize=64)
+def _headers_by_column(header: tuple[str, ...]) -> dict[str, str]:
+    found = find_columns(header, _COLUMNS, _ALIASES)
+    return {column: header[index] for column, index in found.items()}
+
+
 def read(path: Path) -> Iterator[tuple[Place, Found]]:
     optional = ["id", "group", "label", *SPAN_ROLES, *_SPAN_COLUMNS]
     rows = read_table(path, ["text"], optional, aliases=_SPAN_COLUMNS, verbatim=["text"])
     return parse_rows(path, rows, _parse)
 
 
-def _parse(row: dict[str, str]) -> Iterator[Found]:
+def _parse(row: dict[str, str], extra: Record | None = None) -> Iterator[Found]:
     text = row["text"]
     if not text:
         raise ValueError("the text is empty")
@@ -65,6 +92,7 @@ def _parse(row: dict[str, str]) -> Iterator[Found]:
         trigger=spans.get("trigger"),
         label=row["label"] or None,
         group=row["group"] or None,
+        extra=extra or {},
     )
 
 

@@ -69,13 +69,7 @@ def read_table(
     order, by their names or by `ALIASES` and `aliases`. An absent optional column reads as "", and
     other columns are ignored. Cells lose their outer white space, except in `verbatim` columns.
     """
-    names = {
-        name: [
-            _header_key(spelling)
-            for spelling in (name, *(aliases or {}).get(name, ()), *ALIASES.get(name, ()))
-        ]
-        for name in (*required, *optional)
-    }
+    names = _spellings((*required, *optional), aliases or {})
     (header_line, header), rows = _find_header(path, names, required)
     columns = _columns(header, names)
     keys = [_header_key(cell) for cell in header]
@@ -99,6 +93,20 @@ def read_table(
             if index < len(cells):
                 row[name] = cells[index] if name in verbatim else cells[index].strip()
         yield line, row
+
+
+def find_columns(
+    header: Sequence[str], names: Iterable[str], aliases: Mapping[str, Iterable[str]]
+) -> dict[str, int]:
+    """Where in a header each of these columns is, by the rules of `read_table`."""
+    return _columns(list(header), _spellings(names, aliases))
+
+
+def _spellings(names: Iterable[str], aliases: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    return {
+        name: [_header_key(s) for s in (name, *aliases.get(name, ()), *ALIASES.get(name, ()))]
+        for name in names
+    }
 
 
 def is_header(cells: Iterable[str]) -> bool:

@@ -1,12 +1,23 @@
-"""Named datasets, files and folders, read as instances."""
+"""Named datasets, files, folders and data in memory, read as instances."""
 
+from tinyrel.sources.memory import Data
+from tinyrel.sources.source import Source
 from tinyrel.sources.splits import (
-    Source,
     Splits,
     StandIns,
+    as_instances,
     collector_paused,
     load_source,
     source_path,
 )
 
-__all__ = ["Source", "Splits", "StandIns", "collector_paused", "load_source", "source_path"]
+__all__ = [
+    "Data",
+    "Source",
+    "Splits",
+    "StandIns",
+    "as_instances",
+    "collector_paused",
+    "load_source",
+    "source_path",
+]

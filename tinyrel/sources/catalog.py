@@ -21,6 +21,8 @@ class Entry:
     """Sections of the dataset's card, by heading."""
     schema: Schema | None = None
     license: str = "unknown"
+    shrunken_from: str | None = None
+    """The split from which the MICK paper's shrunken sets are drawn, as further splits."""
 
 
 def _pins(repository: str, commit: str, path: str, **blob_ids: str) -> dict[str, Pin]:
@@ -73,6 +75,7 @@ _ENTRIES = (
             "Licence": "MIT, as its repository states.",
         },
         license="mit",
+        shrunken_from="train_wiki",
     ),
     Entry(
         "crownpku",
@@ -86,7 +89,8 @@ _ENTRIES = (
         default=("train", "test"),
         facts={
             "About": "Relations between people in Chinese sentences. The source gives names and "
-            "no offsets, so where a name repeats, the closest pair of mentions is marked.",
+            "no offsets, so where a name repeats, the closest pair of mentions is marked. Its "
+            "label `unknown` is its NA: it says that none of the other relations holds.",
             "Credit": "Collected and labelled by crownpku, for Information-Extraction-Chinese.",
             "Licence": _NO_LICENCE,
         },

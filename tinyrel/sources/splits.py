@@ -1,51 +1,28 @@
 """What a SOURCE names: a dataset, a file or a folder, and after a colon a split or a group."""
 
 import gc
+import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import UniqueIds, brat, read_with_places
-from tinyrel.formats.records import Place
 from tinyrel.instance import Instance
 from tinyrel.io.downloads import Pin, UnavailableError, fetch
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema, default_schema
 from tinyrel.shrink import SHRUNKEN, shrink
 from tinyrel.sources.catalog import NAMED, SOURCE_OF, Entry
+from tinyrel.sources.memory import IN_MEMORY, Data, read_memory
 from tinyrel.sources.published import published_entry, read_manifest
+from tinyrel.sources.source import Source
 
 StandIns = Mapping[str, str | Path]
 """Files to read in place of a dataset's own, by split."""
-
-_SHRUNKEN_FROM = "train_wiki"
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    instances: list[Instance]
-    schema: Schema | None = None
-    """Present when the source carries one, or when its labels are TinyRel-CM's."""
-    notes: Counter[str] = field(default_factory=Counter)
-    """Rows that the reader skipped, had to guess or tidied, by reason."""
-    places: Mapping[str, Place] = field(default_factory=dict)
-    """Where each instance is in its file, by id."""
-    facts: Mapping[str, str] = field(default_factory=dict)
-    """Sections for the dataset's card, by heading."""
-    license: str = "unknown"
-    files: tuple[Path, ...] = ()
-    """What was read, which an output must not overwrite."""
-
-    def require_labels(self) -> None:
-        """Refuse, by its place in the file, the first instance that has no label."""
-        for instance in self.instances:
-            if instance.label is None:
-                path = self.files[0] if self.files else self.name
-                raise input_error(path, self.places.get(instance.id), "this instance has no label")
 
 
 @contextmanager
@@ -60,9 +37,9 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _parse(source: str | Path) -> tuple[str | Path, str | None]:
+def _parse(source: str | os.PathLike[str]) -> tuple[str | Path, str | None]:
     """A dataset's name or a path, and what follows the colon."""
-    text = str(source)
+    text = os.fspath(source)
     base, _, part = text.partition(":")
     if base in NAMED and not (isinstance(source, Path) and source.exists()):
         return base, part or None
@@ -73,8 +50,10 @@ def _parse(source: str | Path) -> tuple[str | Path, str | None]:
     raise input_error(text, None, f"no such file or folder, nor a dataset ({', '.join(NAMED)})")
 
 
-def source_path(source: str | Path) -> Path | None:
-    """The file or folder that a SOURCE reads, for `refuse_overwrite`. None for a named dataset."""
+def source_path(source: Data) -> Path | None:
+    """The file or folder that a SOURCE reads. None for a named dataset and for data in memory."""
+    if not isinstance(source, str | os.PathLike):
+        return None
     base, _ = _parse(source)
     return base if isinstance(base, Path) else None
 
@@ -84,25 +63,34 @@ class Splits:
 
     def __init__(
         self,
-        source: str | Path,
+        source: Data,
         *,
         files: StandIns | None = None,
         schema: Schema | None = None,
         seed: int = 0,
         include_adjudicated: bool = False,
     ) -> None:
-        base, self._part = _parse(source)
         self._loaded: dict[str, Source] = {}
         self._seed = seed
         self._include_adjudicated = include_adjudicated
-        entry = _entry(base)
+        if isinstance(source, str | os.PathLike):
+            base, self._part = _parse(source)
+            entry = _entry(base)
+        else:
+            if files:
+                raise TinyrelError(
+                    "`files` stand in for a dataset's splits, not for data in memory"
+                )
+            self._loaded["train"] = _from_memory(source, schema)
+            base, self._part = self._loaded["train"].name, None
+            entry = Entry(base, {"train": Path(base)})
         self._stand_ins = {split: Path(file) for split, file in (files or {}).items()}
         if unknown := self._stand_ins.keys() - entry.splits.keys():
             raise TinyrelError(
                 f"{base} has no split {min(unknown)!r}; it has {', '.join(entry.splits)}"
             )
         self._entry = replace(entry, schema=schema or entry.schema)
-        shrunken = SHRUNKEN if base == "fewrel" else ()
+        shrunken = SHRUNKEN if entry.shrunken_from else ()
         self._all = (*entry.splits, *shrunken)
         self.name = entry.name
         picked = tuple(name for name in self._all if name == self._part)
@@ -132,7 +120,7 @@ class Splits:
         loaded: dict[str, Source] = {}
         missing: dict[str, UnavailableError] = {}
         for name in names:
-            if name in SHRUNKEN and _SHRUNKEN_FROM in missing:
+            if name in SHRUNKEN and self._entry.shrunken_from in missing:
                 continue
             try:
                 loaded[name] = self.load(name)
@@ -147,8 +135,8 @@ class Splits:
     @collector_paused()
     def _read(self, split: str) -> Source:
         entry = self._entry
-        if split not in entry.splits:
-            whole = self.load(_SHRUNKEN_FROM)
+        if entry.shrunken_from and split not in entry.splits:
+            whole = self.load(entry.shrunken_from)
             choice = f"The MICK paper's shrunken sets are drawn with seed {self._seed}."
             instances = shrink(whole.instances, SHRUNKEN[split], self._seed)
             return replace(whole, instances=instances, facts={**whole.facts, "Seed": choice})
@@ -160,13 +148,8 @@ class Splits:
             facts[f"{SOURCE_OF}{split}"] = f"`{origin.name}` stands in for the published file."
         path = fetch(origin) if isinstance(origin, Pin) else origin
         source = _read_campaign(path, self._include_adjudicated) or _read_file(path)
-        if not source.instances:
-            causes = "".join(f"; {count} {note}" for note, count in source.notes.items())
-            raise input_error(path, None, f"found no instances{causes}")
-        title = entry.name if len(entry.splits) == 1 else f"{entry.name}:{split}"
-        for note, count in source.notes.items():
-            if not note.startswith("tidied"):
-                warn(f"{title}: {count:,} {note}")
+        _refuse_empty(source, path)
+        _report_notes(source, entry.name if len(entry.splits) == 1 else f"{entry.name}:{split}")
         source = replace(
             source,
             name=entry.name,
@@ -175,6 +158,28 @@ class Splits:
             files=(path, *brat.files_of(path)),
         )
         return _under_schema(source, path, entry.schema or source.schema)
+
+
+@collector_paused()
+def _from_memory(data: Source | Iterable[Any], schema: Schema | None) -> Source:
+    if isinstance(data, Source):
+        return data if schema is None else _under_schema(data, data.name, schema)
+    source = read_memory(data)
+    _refuse_empty(source, IN_MEMORY)
+    _report_notes(source, IN_MEMORY)
+    return _under_schema(source, IN_MEMORY, schema)
+
+
+def _refuse_empty(source: Source, origin: Path | str) -> None:
+    if not source.instances:
+        causes = "".join(f"; {count} {note}" for note, count in source.notes.items())
+        raise input_error(origin, None, f"found no instances{causes}")
+
+
+def _report_notes(source: Source, title: str) -> None:
+    for note, count in source.notes.items():
+        if not note.startswith("tidied"):
+            warn(f"{title}: {count:,} {note}")
 
 
 def _entry(base: str | Path) -> Entry:
@@ -210,7 +215,7 @@ def _read_file(path: Path) -> Source:
     return Source(path.stem, [instance for _, instance in rows], notes=notes, places=places)
 
 
-def _under_schema(source: Source, path: Path, schema: Schema | None) -> Source:
+def _under_schema(source: Source, path: Path | str, schema: Schema | None) -> Source:
     """Fill in groups and types from the schema, or from TinyRel-CM's if every label fits it."""
     if schema is None and not any(instance.label for instance in source.instances):
         return source
@@ -227,14 +232,14 @@ def _under_schema(source: Source, path: Path, schema: Schema | None) -> Source:
 
 
 def load_source(
-    source: str | Path,
+    source: Data,
     *,
     files: StandIns | None = None,
     schema: Schema | None = None,
     seed: int = 0,
     include_adjudicated: bool = False,
 ) -> Source:
-    """The instances of a SOURCE. Rows skipped or guessed at are reported on standard error.
+    """The instances of a SOURCE or of data in memory. Rows skipped or guessed at are logged.
 
     `seed` draws FewRel's shrunken sets. `include_adjudicated` adds to a campaign's accepted items
     those that its lead decided.
@@ -252,3 +257,17 @@ def load_source(
     read = tuple(file for part in (first, *others) for file in part.files)
     notes = sum((part.notes for part in others), first.notes)
     return replace(first, instances=instances, notes=notes, places={}, files=read)
+
+
+def as_instances(data: Data) -> list[Instance]:
+    """The instances of any `Data`, in order: for data in memory, exactly one for each row.
+
+    Unlike `load_source`, this allows rows in memory to be none at all or to share an id, and does
+    not fill in their groups and types. An Instance is passed on unchanged.
+    """
+    if isinstance(data, str | os.PathLike | Source):
+        return list(load_source(data).instances)
+    with collector_paused():
+        source = read_memory(data, unique_ids=False)
+    _report_notes(source, IN_MEMORY)
+    return source.instances
