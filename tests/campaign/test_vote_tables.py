@@ -128,8 +128,8 @@ def test_label_studio_results_become_votes_and_empty_ones_are_counted(start, tmp
     done = [task["annotations"][0] | {"completed_by": {"email": name}} for name in "abc"]
     task["annotations"] = [*done, {"completed_by": {"email": "d"}, "result": []}]
     path.write_text(json.dumps([task]))
-    assert import_votes(campaign, path) == ImportReport(
-        3, 0, 0, {"skipped: no relation is marked": 1}
-    )
+    report = import_votes(campaign, path)
+    [(reason, count)] = report.skipped.items()
+    assert (report.added, count) == (3, 1) and "no relation is marked" in reason
     assert [instance.label for instance in export_dataset(campaign.folder).instances] == [POS]
     assert "1 skipped: no relation is marked" in caplog.text

@@ -125,6 +125,13 @@ def _effect(campaign: Campaign, person: Person, item: Item, answer: Answer, repl
     return "replaced" if earlier else "added"
 
 
+def label_named(group: Group, text: str) -> str:
+    """The label that someone meant by its name, one of its titles, or a word for reject."""
+    if label := _spellings(group).get(folded(text)):
+        return label
+    raise unknown_label(group, text)
+
+
 def _spellings(group: Group) -> dict[str, str]:
     """Each label by its name and, where that is unambiguous, by its titles."""
     titles = [(folded(t), x.name) for x in group.labels for t in {x.title.zh, x.title.en} if t]
