@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.prose import data_parser, dictionaries
 from tinyrel.crawlers.align import align
-from tinyrel.crawlers.ranking import LAST_BELOW
+from tinyrel.crawlers.align.ranking import LAST_BELOW
 from tinyrel.instance import Instance
 from tinyrel.io.reading import read_json_lines
 from tinyrel.io.tables import write_table

@@ -29,7 +29,7 @@ from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from tinyrel.cli import main
-from tinyrel.crawlers import pairs
+from tinyrel.crawlers.align import pairs
 
 class Finder(pairs.MentionFinder):
     def __init__(self, dictionary, types):

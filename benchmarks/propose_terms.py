@@ -9,11 +9,11 @@ from pathlib import Path
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from benchmarks.prose import TEXT_FIELDS, data_parser, dictionaries
+from tinyrel.crawlers.align.dictionary import DictionaryFile, load_dictionary
+from tinyrel.crawlers.align.folding import fold
+from tinyrel.crawlers.align.words import chinese_words
 from tinyrel.crawlers.corpus import Corpus
-from tinyrel.crawlers.dictionary import DictionaryFile, load_dictionary
-from tinyrel.crawlers.folding import fold
 from tinyrel.crawlers.propose import propose
-from tinyrel.crawlers.words import chinese_words
 from tinyrel.io.tables import write_table
 from tinyrel.schema import default_schema
 

@@ -41,8 +41,8 @@ def write_spliced_prose(data: Path, out: Path, megabytes: float) -> None:
     Each sentence is the start of one real sentence, up to a comma, and the rest of another.
     """
     # Imported here, since a process that measures its children's memory must stay small.
+    from tinyrel.crawlers.align.sentences import split_sentences
     from tinyrel.crawlers.corpus import Corpus
-    from tinyrel.crawlers.sentences import split_sentences
 
     texts = (d.text for chunk in Corpus([data / "prose"], TEXT_FIELDS).chunks() for d in chunk)
     real = [s for text in texts for s in split_sentences(text) if s.endswith("。") and "，" in s]

@@ -9,9 +9,9 @@ from benchmarks.align_recall import recall, write_gold_names
 from benchmarks.prose import dictionaries
 from tinyrel.crawlers import corpus
 from tinyrel.crawlers.align import align
-from tinyrel.crawlers.dictionary import Dictionary
-from tinyrel.crawlers.mentions import MentionFinder
-from tinyrel.crawlers.ranking import LAST_BELOW, PAIRS_PER_SENTENCE, SENTENCES_PER_PAIR
+from tinyrel.crawlers.align.dictionary import Dictionary
+from tinyrel.crawlers.align.mentions import MentionFinder
+from tinyrel.crawlers.align.ranking import LAST_BELOW, PAIRS_PER_SENTENCE, SENTENCES_PER_PAIR
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.io.reading import read_json_lines

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from openpyxl import Workbook
 
-from tinyrel.crawlers.dictionary import DictionaryFile, load_dictionary
+from tinyrel.crawlers.align.dictionary import DictionaryFile, load_dictionary
 from tinyrel.errors import TinyrelError
 from tinyrel.schema import default_schema
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tinyrel.crawlers.dictionary import Dictionary
-from tinyrel.crawlers.mentions import MentionFinder
+from tinyrel.crawlers.align.dictionary import Dictionary
+from tinyrel.crawlers.align.mentions import MentionFinder
 
 
 @pytest.mark.parametrize(

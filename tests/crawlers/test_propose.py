@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tinyrel.crawlers.enumerations import enumerations
 from tinyrel.crawlers.propose import propose
+from tinyrel.crawlers.propose.enumerations import enumerations
 from tinyrel.errors import TinyrelError
 from tinyrel.io.reading import read_json_lines
 

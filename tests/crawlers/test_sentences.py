@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tinyrel.crawlers.folding import fold
-from tinyrel.crawlers.sentences import MAX_SENTENCE_LENGTH, split_sentences
+from tinyrel.crawlers.align.folding import fold
+from tinyrel.crawlers.align.sentences import MAX_SENTENCE_LENGTH, split_sentences
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from itertools import accumulate
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tinyrel.crawlers.folding import code_points
-from tinyrel.crawlers.words import CONTEXT, chinese_words
+from tinyrel.crawlers.align.folding import code_points
+from tinyrel.crawlers.align.words import CONTEXT, chinese_words
 
 PIECES = [
     "血糖",

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from tinyrel.crawlers.folding import has_chinese, is_chinese
-from tinyrel.crawlers.words import chinese_words
+from tinyrel.crawlers.align.folding import has_chinese, is_chinese
+from tinyrel.crawlers.align.words import chinese_words
 
 Names = Mapping[str, tuple[str, ...]]
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from tinyrel.crawlers.align.dictionary import DictionaryFile, Endings, load_dictionary
+from tinyrel.crawlers.align.folding import fold
+from tinyrel.crawlers.align.sentences import split_sentences
 from tinyrel.crawlers.corpus import Corpus
-from tinyrel.crawlers.dictionary import DictionaryFile, Endings, load_dictionary
-from tinyrel.crawlers.enumerations import Item, Names, enumerations
-from tinyrel.crawlers.folding import fold
+from tinyrel.crawlers.propose.enumerations import Item, Names, enumerations
 from tinyrel.crawlers.report import count_lines
-from tinyrel.crawlers.sentences import split_sentences
 from tinyrel.errors import input_error
 from tinyrel.io.tables import write_table
 from tinyrel.io.writing import refuse_overwrite

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tinyrel.crawlers.folding import fold, is_chinese
+from tinyrel.crawlers.align.folding import fold, is_chinese
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.io.tables import Row, read_rows
 from tinyrel.schema import Schema

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tinyrel.crawlers.folding import Points, are_chinese
+from tinyrel.crawlers.align.folding import Points, are_chinese
 
 CONTEXT = 3
 """The characters on each side of an edge that are segmented."""

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tinyrel.crawlers.candidates import SENTENCE, SKETCH_WORDS, Candidates, Indexes, Table
-from tinyrel.crawlers.folding import code_points
+from tinyrel.crawlers.align.candidates import SENTENCE, SKETCH_WORDS, Candidates, Indexes, Table
+from tinyrel.crawlers.align.folding import code_points
 
 PAIRS_PER_SENTENCE = 3
 SENTENCES_PER_PAIR = 5

@@ -10,13 +10,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tinyrel.crawlers.candidates import CANDIDATE, SPAN, Batch, Indexes, Table, json_fields
+from tinyrel.crawlers.align.candidates import CANDIDATE, SPAN, Batch, Indexes, Table, json_fields
+from tinyrel.crawlers.align.dictionary import Dictionary
+from tinyrel.crawlers.align.folding import code_points, fold
+from tinyrel.crawlers.align.mentions import MentionFinder, Mentions
+from tinyrel.crawlers.align.ranking import describe_sentences, place_in_run
+from tinyrel.crawlers.align.sentences import is_statement, split_sentences
 from tinyrel.crawlers.corpus import Document
-from tinyrel.crawlers.dictionary import Dictionary
-from tinyrel.crawlers.folding import code_points, fold
-from tinyrel.crawlers.mentions import MentionFinder, Mentions
-from tinyrel.crawlers.ranking import describe_sentences, place_in_run
-from tinyrel.crawlers.sentences import is_statement, split_sentences
 
 MAX_MENTIONS_PER_SENTENCE = 60
 MAX_PAIRS_PER_SENTENCE = 300

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tinyrel.crawlers.candidates import Candidates
+from tinyrel.crawlers.align.candidates import Candidates
+from tinyrel.crawlers.align.dictionary import DictionaryFile, load_dictionary
+from tinyrel.crawlers.align.pairs import Job, align_chunk
+from tinyrel.crawlers.align.ranking import LAST_BELOW, rank
 from tinyrel.crawlers.corpus import Corpus
-from tinyrel.crawlers.dictionary import DictionaryFile, load_dictionary
-from tinyrel.crawlers.pairs import Job, align_chunk
-from tinyrel.crawlers.ranking import LAST_BELOW, rank
 from tinyrel.crawlers.report import count_lines
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import format_for

@@ -11,10 +11,10 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick
 from numpy.typing import NDArray
 
-from tinyrel.crawlers.candidates import Indexes
-from tinyrel.crawlers.dictionary import Dictionary, Endings
-from tinyrel.crawlers.folding import Points, are_chinese, code_points, from_points, is_chinese
-from tinyrel.crawlers.words import chinese_words
+from tinyrel.crawlers.align.candidates import Indexes
+from tinyrel.crawlers.align.dictionary import Dictionary, Endings
+from tinyrel.crawlers.align.folding import Points, are_chinese, code_points, from_points, is_chinese
+from tinyrel.crawlers.align.words import chinese_words
 
 _BY_LENGTH = {1: 0.75, 2: 0.95}
 _INSIDE_A_LONGER_NAME = 0.25
