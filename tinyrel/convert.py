@@ -5,20 +5,23 @@ from pathlib import Path
 from tinyrel.formats import brat, format_for, write_instances
 from tinyrel.io.writing import refuse_overwrite
 from tinyrel.schema import Schema
-from tinyrel.sources import Source, collector_paused, load_source, source_path
+from tinyrel.sources import Data, Source, collector_paused, load_source, source_path
 from tinyrel.sources.published import CARD, MANIFEST, read_manifest
 
 
 @collector_paused()
 def convert(
-    source: str | Path,
+    source: Data,
     out: str | Path,
     to: str | None = None,
     *,
     schema: Schema | None = None,
     include_adjudicated: bool = False,
 ) -> Source:
-    """Write the SOURCE to `out`, and return it. For `to`, see `tinyrel.formats.format_for`."""
+    """Write a SOURCE or data in memory to `out`, and return it as read. For `to`, see `format_for`.
+
+    A file with other content at `out` is kept beside it as NAME~.
+    """
     out = Path(out)
     format = format_for(out, to)
     refuse_overwrite(out, input_files(source))
@@ -29,7 +32,7 @@ def convert(
     return loaded
 
 
-def input_files(source: str | Path) -> list[Path]:
+def input_files(source: Data) -> list[Path]:
     """Every file of the user's that a SOURCE consists of, for `refuse_overwrite`."""
     if (path := source_path(source)) is None:
         return []

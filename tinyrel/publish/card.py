@@ -102,17 +102,16 @@ def _labels(parts: Mapping[str, list[Instance]], members: list[str]) -> Counter[
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """A Markdown table, without the columns that are empty in every row."""
+    if not rows:
+        return "None."
     used = [n for n in range(len(header)) if any(row[n] != "" for row in rows)]
 
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
     top = [line(header[n] for n in used), line("---" for _ in used)]
-    return (
-        "\n".join([*top, *(line(_plain(row[n]) for n in used) for row in rows)])
-        if rows
-        else "None."
-    )
+    return "\n".join([*top, *(line(_plain(row[n]) for n in used) for row in rows)])
 
 
 def _plain(value: object) -> str:

@@ -45,7 +45,7 @@ def group_configs(instances: list[Instance]) -> tuple[Layout, dict[str, list[Ins
 
 
 class Columns:
-    """One set of columns, and one list of labels, for every split: else numbers would mislabel."""
+    """One set of columns for every split, so that a label has the same number in all of them."""
 
     def __init__(self, instances: list[Instance]) -> None:
         self.labels = sorted({instance.label for instance in instances if instance.label})

@@ -1,5 +1,6 @@
 """A SOURCE as a folder that the stock `datasets.load_dataset` and the Hugging Face Hub take."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,9 @@ from tinyrel.publish.licenses import OTHER, UNKNOWN, find_license, require_licen
 from tinyrel.publish.origins import is_same_source, origin_of
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema
+from tinyrel.selection import selection_statement, selection_warning
 from tinyrel.shrink import SHRUNKEN
-from tinyrel.sources import Source, Splits, StandIns, collector_paused, source_path
+from tinyrel.sources import Data, Source, Splits, StandIns, collector_paused, source_path
 from tinyrel.sources.published import CARD, MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
 
 _DATE_VALUE = re.compile(rb':"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"')
@@ -25,7 +27,7 @@ _DATE_VALUE = re.compile(rb':"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"')
 
 @collector_paused()
 def publish(
-    source: str | Path,
+    source: Data,
     out: str | Path | None = None,
     *,
     schema: Schema | None = None,
@@ -45,6 +47,7 @@ def publish(
         source, files=files, schema=schema, seed=seed, include_adjudicated=include_adjudicated
     )
     path = source_path(source)
+    is_stored = isinstance(source, str | os.PathLike)
     folder = Path(out or splits.name)
     if out is None and path and folder.exists() and folder.samefile(path):
         folder = Path(f"{splits.name}-dataset")
@@ -52,8 +55,11 @@ def publish(
     earlier = read_manifest(folder)
 
     loaded = splits.load_available(splits.names)
+    refuse_overwrite(folder, [file for split in loaded.values() for file in split.files])
     first = next(iter(loaded.values()))
     instances = [instance for split in loaded.values() for instance in split.instances]
+    if warning := selection_warning(instances):
+        warn(warning)
     columns = Columns(instances)
     if columns.left_out:
         warn(f"Left out the fields {', '.join(columns.left_out)}: no one column type fits them.")
@@ -68,10 +74,10 @@ def publish(
         splits={name: lines[name] for name in loaded},
         default=default or (min(loaded, key=lambda name: name in SHRUNKEN),),
         files=tuple(contents),
-        facts={key: text for split in loaded.values() for key, text in split.facts.items()},
+        facts=_facts(loaded, instances),
         license=first.license,
         labelling=first.schema,
-        origin=origin_of(path or splits.name, folder),
+        origin=origin_of(path or splits.name, folder) if is_stored else None,
     )
 
     metadata: dict[str, Any] = {}
@@ -101,6 +107,13 @@ def _configs(loaded: dict[str, Source]) -> tuple[Layout, dict[str, list[Instance
         return layout, parts
     by_group, groups = group_configs(*parts.values())
     return layout | by_group, parts | groups
+
+
+def _facts(loaded: dict[str, Source], instances: list[Instance]) -> dict[str, str]:
+    """The card's sections. Selection is told from the instances, which may be part of a source."""
+    facts = {key: text for split in loaded.values() for key, text in split.facts.items()}
+    facts["Selection"] = selection_statement(instances) or ""
+    return {heading: text for heading, text in facts.items() if text}
 
 
 def _allow_replacing(folder: Path, earlier: Manifest, replace: bool) -> None:

@@ -1,7 +1,6 @@
 """`tinyrel.load_dataset`: any SOURCE as a Hugging Face dataset, from any directory."""
 
 import secrets
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -10,19 +9,19 @@ from datasets import ClassLabel, Dataset, DatasetDict, Features, NamedSplit, Val
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.publish.configs import DEFAULT, Columns, group_configs, split_configs
-from tinyrel.sources import Splits, StandIns, collector_paused
+from tinyrel.sources import Data, Splits, StandIns, collector_paused
 
 
 @collector_paused()
 def load_dataset(
-    source: str | Path,
+    source: Data,
     name: str | None = None,
     *,
     split: str | None = None,
     files: StandIns | None = None,
     seed: int = 0,
 ) -> DatasetDict | Dataset:
-    """The config `name` of a SOURCE, as its published folder would give it, but built in memory.
+    """The config `name` of a SOURCE or of data in memory, as a published folder would give it.
 
     With `split`, returns that Dataset alone and downloads no other. `files` stand in for splits,
     as in `{"train_wiki": "my.json"}`, and `seed` draws FewRel's shrunken sets.
@@ -35,11 +34,11 @@ def load_dataset(
         by_group, parts = group_configs(splits.load(splits.names[0]).instances)
         layout |= by_group
     if name not in layout:
-        raise TinyrelError(f"{source} has no config {name!r}; it has {', '.join(layout)}")
+        raise TinyrelError(f"{splits.name} has no config {name!r}; it has {', '.join(layout)}")
     config = layout[name]
     if split is not None:
         if split not in config:
-            raise TinyrelError(f"{source} has no split {split!r}; it has {', '.join(config)}")
+            raise TinyrelError(f"{splits.name} has no split {split!r}; it has {', '.join(config)}")
         config = {split: config[split]}
     needed = [part for members in config.values() for part in members]
     if name == DEFAULT:
