@@ -84,7 +84,7 @@ def _next_run(
 ) -> list[Pick]:
     size = min(RUN, len(standing.unasked))
     if not pool.examples:
-        return [Pick(number, "order") for number in standing.unasked[:size]]
+        return [Pick(number, "random") for number in standing.unasked[:size]]
     drawn = rng.choice(
         standing.unasked, int(size * settings.random_share + rng.random()), replace=False
     ).tolist()

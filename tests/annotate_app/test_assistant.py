@@ -57,6 +57,7 @@ def test_a_failing_model_is_reported_once_and_the_queue_goes_on(tmp_path, caplog
 def test_the_served_model_steers_and_the_lead_reviews_and_tries_a_sentence(start, visit):
     instances = telling(POS=20, NEG=60)
     campaign = start(instances)
+    campaign.change_settings(selection="greedy")
     decide(campaign, [replace(instances[0], label=NEG), *instances[1:40]])
     page = visit(campaign.links["lead"] + "&section=review")
     for _ in range(200):
@@ -86,9 +87,3 @@ def test_the_served_model_steers_and_the_lead_reviews_and_tries_a_sentence(start
     expect(page.locator(".class-row span").first).to_have_text("negative", timeout=120_000)
     expect(page.locator(".example").first.locator("mark")).to_have_text(["痛风", "<i>虾"])
     expect(page.locator(".neighbour").first).to_contain_text("应当少吃")
-
-    click(page, "Settings")
-    page.get_by_text("Let a model pick the sentences").click()
-    click(page, "Save")
-    expect(page.locator(".banner")).to_have_text("Saved.")
-    assert campaign.value("SELECT count(*) FROM items WHERE chosen = 'model'") == 0

@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,6 +13,11 @@ from tinyrel.models import pool, sparse_ridge
 from tinyrel.models.adviser import Adviser
 from tinyrel.models.sparse_ridge import SparseRidge, sparse_features
 from tinyrel.schema import Group, Label, Schema
+
+
+@pytest.fixture
+def start(start):
+    return partial(start, steer=True)
 
 
 def first(instances, **counts):
@@ -62,7 +68,7 @@ def test_a_group_with_no_votes_yet_still_gets_its_turn(start):
     campaign = start(instances + candidates(30, "D-S", start=100))
     decide(campaign, first(instances, POS=10, NEG=10))
     picks = Adviser().advise(campaign).picks
-    assert [chosen for item, chosen in picks if item > 100] == ["order"] * 20
+    assert [chosen for item, chosen in picks if item > 100] == ["random"] * 20
 
 
 def test_a_repeated_sentence_does_not_take_over(start):

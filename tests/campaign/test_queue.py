@@ -2,7 +2,7 @@ import random
 import time
 from collections import Counter
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pytest
 
@@ -52,7 +52,7 @@ def test_someone_who_quits_with_a_full_hand_blocks_nothing(start):
 
 
 def test_only_as_many_people_as_needed_hold_an_item_until_leases_expire(start):
-    campaign = start(candidates(100), lease_seconds=0.5)
+    campaign = start(candidates(100), lease_seconds=0.5, selection="random")
     first = hand(campaign, "a")
     assert hand(campaign, "b") == hand(campaign, "c") == first
     campaign.change_settings(lease_seconds=600)
@@ -69,7 +69,7 @@ def test_items_near_a_decision_come_first(start):
 
 
 def test_a_full_group_goes_last_but_is_still_work(start):
-    campaign = start(candidates(4, "D-S") + candidates(2, start=4), target=1)
+    campaign = start(candidates(4, "D-S") + candidates(2, start=4), target=1, steer=False)
     vote_in_turn(campaign, "c0", HAS, HAS, HAS)
     vote_in_turn(campaign, "c2", HAS, HAS)
     assert hand(campaign, "d")[0] == "c2"
@@ -85,9 +85,12 @@ def test_groups_take_turns_in_runs_and_a_sorted_source_is_shuffled(start):
     assert [item.number for item in items[:20]] != sorted(item.number for item in items[:20])
 
 
-def test_the_aligners_best_candidates_come_first(start):
-    campaign = start([replace(c, extra={"score": n / 50}) for n, c in enumerate(candidates(50))])
-    assert hand(campaign, "a")[:3] == ["c49", "c48", "c47"]
+def test_a_score_earns_no_earlier_place_but_the_aligners_surplus_is_last(start):
+    scored = [replace(c, extra={"score": n / 50}) for n, c in enumerate(candidates(50))]
+    order = hand(start(scored), "a", size=50)
+    unscored = hand(start(candidates(50), folder="unscored"), "a", size=50)
+    surplus = {f"c{n}" for n in range(5)}
+    assert order[:45] == [key for key in unscored if key not in surplus]
 
 
 def test_a_skip_is_not_a_vote_and_undo_returns_the_item(start):
@@ -117,3 +120,15 @@ def test_gold_checks_are_mixed_in_scored_and_kept_out_of_the_counts(start):
     assert len(asked) == 49
     assert (status.open, status.votes, status.gold) == (45, 90, 20)
     assert [(p.gold_right, p.gold_seen) for p in status.annotators[:2]] == [(4, 4), (0, 4)]
+
+
+@pytest.mark.parametrize("every", [2, 3, 7, 20])
+def test_gold_checks_are_evenly_spread_even_when_added_late(start, every):
+    campaign = start(candidates(150), gold_every=every)
+    for _ in range(40):
+        vote(campaign, "a", hand(campaign, "a")[0], POS)
+    add_candidates(campaign, candidates(150, label=POS, start=1000), gold=True)
+    asked = work_to_the_end(campaign, "a", lambda _: POS)
+    checks = [at for at, (_, key) in enumerate(asked) if int(key[1:]) >= 1000]
+    assert {after - before for before, after in pairwise(checks)} == {every}
+    assert checks[0] <= 16 and checks[-1] >= len(asked) - every

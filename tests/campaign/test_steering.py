@@ -1,5 +1,7 @@
 """The queue and the lead's reviews, under advice that each test writes itself."""
 
+from functools import partial
+
 import orjson
 import pytest
 
@@ -11,6 +13,11 @@ from tinyrel.campaign.people import find_person
 from tinyrel.campaign.steering import Advice, Doubt, Pick, follow
 from tinyrel.errors import TinyrelError
 from tinyrel.publish import publish
+
+
+@pytest.fixture
+def start(start):
+    return partial(start, steer=True)
 
 
 def pick(campaign, chosen, *keys):
@@ -73,7 +80,7 @@ def test_turning_steering_off_restores_the_starting_order(start):
     steered.change_settings(steer=False)
     pick(steered, "model", "c3")
     assert hand(steered, "a", size=50) == hand(plain, "a", size=50)
-    assert steered.rows("SELECT DISTINCT chosen FROM items") == [("order",)]
+    assert steered.rows("SELECT DISTINCT chosen FROM items") == [("random",)]
 
 
 def test_a_hand_stays_with_one_group_while_it_has_picks(start):

@@ -1,6 +1,5 @@
 """A campaign as a dataset, with the facts that its card should state."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,19 +10,7 @@ from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import IMPORTED
 from tinyrel.instance import Instance
 from tinyrel.schema import Group, Quorum, Schema
-
-_CHOSEN_BY = {
-    "model": "picked by a model that learnt from earlier votes, to fill the classes still short",
-    "random": "drawn at random from a group's candidates that nobody had been asked about",
-    "order": "taken in the starting order: best-scored candidates first, and ties at random",
-    "import": "voted on elsewhere, in an unknown order",
-}
-_STEERED = (
-    "Annotators never saw the model's guesses. Its picks tend to be easier to classify than the "
-    "rest of their class, and a pick was put aside if its first vote rejected it or named a class "
-    "that was full. So class sizes do not reflect the source, and scores on the whole set may be "
-    "too high: report those on the `random` instances too."
-)
+from tinyrel.selection import chosen_overall, selection_statement
 
 
 @dataclass(frozen=True)
@@ -52,11 +39,13 @@ def export_dataset(path: Path | str, include_adjudicated: bool = False) -> Campa
         instances, settled = [], 0
         for number, record, label, spans, chosen, adjudicated in rows:
             instance = answered(campaign.item_from(number, record).candidate, Answer(label, spans))
-            marks = {"chosen_by": chosen}
+            extra = {**instance.extra, "chosen_by": chosen_overall(instance, chosen)}
+            # The candidate's own flag was about a label that this campaign has replaced.
+            extra.pop("adjudicated", None)
             if adjudicated:
-                marks["adjudicated"] = True
+                extra["adjudicated"] = True
                 settled += 1
-            instances.append(replace(instance, extra={**instance.extra, **marks}))
+            instances.append(replace(instance, extra=extra))
         imported = campaign.rows("SELECT 1 FROM history WHERE action = ? LIMIT 1", IMPORTED)
         facts = _facts(campaign_status(campaign), campaign.schema.quorum, settled, bool(imported))
         if overruled := campaign.value(
@@ -64,7 +53,8 @@ def export_dataset(path: Path | str, include_adjudicated: bool = False) -> Campa
             "WHERE review AND state = 'adjudicated'"
         ):
             facts["Quorum"] += f" In {overruled:,} of the settled, the lead overruled a quorum."
-        facts["Selection"] = _selection(Counter(i.extra["chosen_by"] for i in instances))
+        if selection := selection_statement(instances):
+            facts["Selection"] = selection
         return CampaignDataset(instances, campaign.schema, facts)
 
 
@@ -124,18 +114,3 @@ def _facts(status: Status, quorum: Quorum, settled: int, imported: bool) -> dict
         "not depend on their outcome are counted."
     )
     return {"Annotators": who, "Quorum": rule, "Agreement": " ".join([overall, *by_group])}
-
-
-def _selection(chosen: Counter[str]) -> str:
-    lines = [
-        f"- `{name}`: {chosen[name]:,} ({chosen[name] / chosen.total():.0%}), {meaning}."
-        for name, meaning in _CHOSEN_BY.items()
-        if chosen[name]
-    ]
-    return "\n".join(
-        [
-            "The field `chosen_by` says how each instance came to be labelled.\n",
-            *lines,
-            f"\n{_STEERED}" if chosen["model"] else "\nNo model chose any of them.",
-        ]
-    )

@@ -2,24 +2,27 @@
 
 A person holds a few items on lease. The next ones are taken from groups short of their target
 before full groups, then by fewest votes still needed, then by place: a model's picks, if there are
-any, and then the starting order. Items that others hold come last, so an idle browser delays
-nobody.
+any, and then the starting order, which is random. Items that others hold come last, so an idle
+browser delays nobody.
 
-A model's pick goes to one person first. If that vote rejects it or names a full class, it waits
-with the full groups, so that a miss costs one vote and not a quorum.
+An item that is screened, or that a model picked, is on trial: it goes to one person first. If that
+vote rejects it or names a full class, it is put aside with the full groups, so that an unwanted
+item costs one vote and not a quorum.
 """
 
 import time
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import Person
-from tinyrel.campaign.store import Campaign, Item
+from tinyrel.campaign.store import UNTOUCHED, Campaign, Item
 from tinyrel.instance import Instance
 from tinyrel.schema import Group
+from tinyrel.selection import is_surplus
 
 HAND = 16
 # Finding items costs about the same for one as for several, so a hand is refilled in batches.
@@ -29,34 +32,50 @@ _SHARED_HAND = 3
 # The keys change meaning with the group, so a group's items come in runs.
 RUN = 20
 
-ON_TRIAL = "(chosen = 'model' AND NOT sampled)"
+ON_TRIAL = "(chosen IN ('model', 'screened') AND NOT sampled)"
 """The condition for an item whose first vote says whether it is worth more."""
 
 _UNSEEN = "NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id AND person = :person)"
 _NOT_IN_HAND = "NOT EXISTS (SELECT 1 FROM leases WHERE item = items.id AND person = :person)"
+# Fewer people hold the item than there are votes to ask for.
 _FREE = (
-    f"CASE WHEN :steer AND needed = :agree AND {ON_TRIAL} THEN 1 ELSE needed END "
+    f"CASE WHEN :puts_aside AND needed = :agree AND {ON_TRIAL} THEN 1 ELSE needed END "
     "> (SELECT count(*) FROM leases WHERE item = items.id AND expires > :now)"
 )
+_FREE_OR_HELD = "TRUE"
 
-_Line = tuple[str, str]
-"""A part of the queue: a group, and the first vote of its items on trial or else ""."""
+
+class _Line(NamedTuple):
+    """A part of the queue."""
+
+    group: str
+    first_vote: str
+    """The one vote that its items on trial have had, or "" for all other items."""
+
+
+class _Offer(NamedTuple):
+    """An item that a person could be dealt. Offers sort in the order of work."""
+
+    needed: int
+    place: int
+    number: int
+    group: str
 
 
 def starting_ranks(candidates: Sequence[Instance], rng: np.random.Generator) -> list[int]:
-    """Ranks for new candidates. Groups take turns, each with its best-scored candidates first.
+    """Ranks for new candidates. Groups take turns, each in random order with its surplus last.
 
-    Ties fall at random, because a labelled source is often sorted by its answers.
+    A better score earns no earlier place, or the dataset would be the tidiest part of its source.
     """
-    scores = [c.extra.get("score") for c in candidates]
-    costs = [-score if isinstance(score, int | float) else 0 for score in scores]
+    shuffled = rng.permutation(len(candidates)).tolist()
+    shuffled.sort(key=lambda index: is_surplus(candidates[index]))
     seen: Counter[str] = Counter()
-    places: list[tuple[int, str, int, int]] = []
-    for index in sorted(rng.permutation(len(candidates)).tolist(), key=costs.__getitem__):
+    turns: dict[int, tuple[int, str]] = {}
+    for index in shuffled:
         group = candidates[index].group or ""
-        places.append((seen[group] // RUN, group, len(places), index))
+        turns[index] = (seen[group] // RUN, group)
         seen[group] += 1
-    ranks: list[int] = np.argsort([place[-1] for place in sorted(places)]).tolist()
+    ranks: list[int] = np.argsort(sorted(shuffled, key=turns.__getitem__)).tolist()
     return ranks
 
 
@@ -86,44 +105,16 @@ def deal(campaign: Campaign, person: Person, size: int = HAND) -> list[Item]:
 
 
 def lease(campaign: Campaign, person: Person, numbers: Sequence[int]) -> None:
-    expires = _expiry(campaign)
+    _lease_until(campaign, person, numbers, _expiry(campaign))
+
+
+def _lease_until(
+    campaign: Campaign, person: Person, numbers: Sequence[int], expires: float
+) -> None:
     campaign.sql.executemany(
         "INSERT OR IGNORE INTO leases VALUES (NULL, ?, ?, ?)",
         [(number, person.id, expires) for number in numbers],
     )
-
-
-def _expiry(campaign: Campaign) -> float:
-    return time.time() + campaign.settings.lease_seconds
-
-
-def _refill(campaign: Campaign, person: Person, held: int, size: int) -> None:
-    first, last = _lines(campaign)
-    shared = min(size, _SHARED_HAND)
-    tiers = ((first, _FREE, size), (last, _FREE, size), (first, "1", shared), (last, "1", shared))
-    dealt: list[int] = []
-    for lines, condition, up_to in tiers:
-        if (count := up_to - held - len(dealt)) > 0:
-            numbers = _best(campaign, person, lines, condition, count)
-            lease(campaign, person, numbers)
-            dealt += numbers
-    if dealt:
-        gold = _gold_due(campaign, person, dealt[-1], campaign.settings.gold_every)
-        lease(campaign, person, gold)
-
-
-def _lines(campaign: Campaign) -> tuple[list[_Line], list[_Line]]:
-    """The parts of the queue that can still fill a class, and the others."""
-    settings = campaign.settings
-    first: list[_Line] = []
-    last: list[_Line] = []
-    for group in campaign.schema.groups:
-        labels = [label.name for label in group.labels]
-        short = [name for name in labels if not is_full(campaign, group, name, settings.target)]
-        for vote in ("", *labels, REJECT):
-            wanted = vote in short if vote and settings.steer else bool(short)
-            (first if wanted else last).append((group.name, vote))
-    return first, last
 
 
 def is_full(campaign: Campaign, group: Group, label: str, target: int) -> bool:
@@ -133,47 +124,114 @@ def is_full(campaign: Campaign, group: Group, label: str, target: int) -> bool:
     return bool(campaign.value(query, group.name, label, target - 1))
 
 
+def _expiry(campaign: Campaign) -> float:
+    return time.time() + campaign.settings.lease_seconds
+
+
+def _refill(campaign: Campaign, person: Person, held: int, size: int) -> None:
+    wanted, put_aside = _lines(campaign)
+    shared = min(size, _SHARED_HAND)
+    for lines, condition, up_to in (
+        (wanted, _FREE, size),
+        (put_aside, _FREE, size),
+        (wanted, _FREE_OR_HELD, shared),
+        (put_aside, _FREE_OR_HELD, shared),
+    ):
+        if held < up_to and (offers := _best(campaign, person, lines, condition, up_to - held)):
+            _record_choice(campaign, offers)
+            _lease_with_gold(campaign, person, offers)
+            held += len(offers)
+
+
+def _lines(campaign: Campaign) -> tuple[list[_Line], list[_Line]]:
+    """The parts of the queue that can still fill a class, and the others."""
+    settings = campaign.settings
+    wanted: list[_Line] = []
+    put_aside: list[_Line] = []
+    for group in campaign.schema.groups:
+        labels = [label.name for label in group.labels]
+        short = [name for name in labels if not is_full(campaign, group, name, settings.target)]
+        for vote in ("", *labels, REJECT):
+            can_fill = vote in short if vote and settings.puts_aside else bool(short)
+            (wanted if can_fill else put_aside).append(_Line(group.name, vote))
+    return wanted, put_aside
+
+
 def _best(
     campaign: Campaign, person: Person, lines: Sequence[_Line], condition: str, count: int
-) -> list[int]:
+) -> list[_Offer]:
     query = (
         "SELECT needed, place, id, grp FROM items INDEXED BY items_to_ask "
-        "WHERE grp = :group AND first_vote = :vote AND needed > 0 "
+        "WHERE grp = :group AND first_vote = :first_vote AND needed > 0 "
         f"AND {_UNSEEN} AND {_NOT_IN_HAND} AND {condition} ORDER BY needed, place LIMIT :count"
     )
     agree = campaign.schema.quorum.agree
     values = {"person": person.id, "now": time.time(), "count": count}
-    values |= {"steer": campaign.settings.steer, "agree": agree}
-    found = sorted(
-        row
-        for group, vote in lines
-        for row in campaign.sql.execute(query, values | {"group": group, "vote": vote})
+    values |= {"puts_aside": campaign.settings.puts_aside, "agree": agree}
+    offers = sorted(
+        _Offer(*row)
+        for line in lines
+        for row in campaign.sql.execute(query, values | line._asdict())
     )
-    # What is begun or picked is sorted into runs, starting with the group that ends the hand.
     current = campaign.value(
         "SELECT grp FROM leases JOIN items ON items.id = item WHERE person = ? "
         "ORDER BY leases.id DESC LIMIT 1",
         person.id,
     )
-    turns = list(dict.fromkeys([current, *(group for *_, group in found)]))
-    found.sort(key=lambda row: turns.index(row[3]) if row[0] < agree or row[1] < 0 else len(turns))
-    return [number for _, _, number, _ in found[:count]]
+    turns = list(dict.fromkeys([current, *(offer.group for offer in offers)]))
+
+    def turn(offer: _Offer) -> int:
+        # What is begun or picked is sorted into runs, starting with the group that ends the hand.
+        # The rest follows in the starting order, which has runs of its own.
+        is_begun_or_picked = offer.needed < agree or offer.place < 0
+        return turns.index(offer.group) if is_begun_or_picked else len(turns)
+
+    return sorted(offers, key=turn)[:count]
 
 
-def _gold_due(campaign: Campaign, person: Person, after: int, every: int) -> list[int]:
-    """The gold checks that the person is owed, from the group of item `after` if possible."""
-    values = {"person": person.id, "every": every, "after": after, "most": HAND // every + 1}
+def _record_choice(campaign: Campaign, offers: Sequence[_Offer]) -> None:
+    """Note how the items came to be asked about, unless they were picked or dealt before."""
+    screening = campaign.settings.selection == "screened"
+    campaign.sql.executemany(
+        "UPDATE items SET chosen = CASE WHEN ? AND NOT sampled THEN 'screened' ELSE 'random' END "
+        f"WHERE id = ? AND chosen = 'order' AND {UNTOUCHED}",
+        [(screening, offer.number) for offer in offers],
+    )
+
+
+def _lease_with_gold(campaign: Campaign, person: Person, offers: Sequence[_Offer]) -> None:
+    """Lease the items in order, with gold checks at even gaps among them."""
+    gap = campaign.settings.gold_every - 1
+    since = _items_since_gold(campaign, person, gap)
+    expires = _expiry(campaign)
+    for offer in offers:
+        if since >= gap:
+            _lease_until(campaign, person, _next_gold(campaign, person, offer.group), expires)
+            since = 0
+        _lease_until(campaign, person, [offer.number], expires)
+        since += 1
+
+
+def _items_since_gold(campaign: Campaign, person: Person, most: int) -> int:
+    """How many items the person has held or answered since a gold check, or at least `most`."""
+    newest_first = campaign.rows(
+        "SELECT state FROM leases JOIN items ON items.id = item "
+        "WHERE person = ? ORDER BY leases.id DESC",
+        person.id,
+    ) + campaign.rows(
+        "SELECT state FROM responses JOIN items ON items.id = item "
+        "WHERE person = ? ORDER BY at DESC, responses.id DESC LIMIT ?",
+        *(person.id, most),
+    )
+    states = [state for (state,) in newest_first]
+    return states.index("gold") if "gold" in states else len(states)
+
+
+def _next_gold(campaign: Campaign, person: Person, group: str) -> list[int]:
+    """A gold check that is new to the person, if there is one. From this group if possible."""
     rows = campaign.sql.execute(
-        f"""
-        SELECT id FROM items WHERE state = 'gold' AND {_UNSEEN} AND {_NOT_IN_HAND}
-        ORDER BY grp != (SELECT grp FROM items WHERE id = :after), rank
-        LIMIT max(0, min(:most,
-            ((SELECT count(*) FROM responses WHERE person = :person)
-             + (SELECT count(*) FROM leases WHERE person = :person)) / :every
-            - (SELECT count(*) FROM items
-               WHERE state = 'gold' AND NOT ({_UNSEEN} AND {_NOT_IN_HAND}))
-        ))
-        """,
-        values,
+        f"SELECT id FROM items WHERE state = 'gold' AND {_UNSEEN} AND {_NOT_IN_HAND} "
+        "ORDER BY grp != :group, rank LIMIT 1",
+        {"person": person.id, "group": group},
     )
     return [number for (number,) in rows]

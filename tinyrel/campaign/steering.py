@@ -12,7 +12,7 @@ import orjson
 
 from tinyrel.campaign.store import UNTOUCHED, Campaign, Item
 
-Chosen = Literal["model", "random", "order"]
+Chosen = Literal["model", "random"]
 
 # Picks count up from here, which keeps them in order and ahead of every starting rank.
 _FIRST_PLACE = -(2**40)

@@ -1,7 +1,7 @@
 """The commands that start a campaign and change it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,9 +13,19 @@ app = typer.Typer()
 Target = Annotated[int | None, typer.Option(help="Accepted instances wanted a class (50).")]
 GoldEvery = Annotated[int | None, typer.Option(help="One item in this many is a gold check (20).")]
 GuideFile = Annotated[Path | None, typer.Option(help="Guidelines and practice, in TOML.")]
-Steer = Annotated[bool | None, typer.Option(help="Let a model pick what to ask about (on).")]
+Selection = Annotated[
+    Literal["screened", "random", "greedy"] | None,
+    typer.Option(
+        help="How items are chosen (screened). screened: at random, and one vote can put an item "
+        "aside. random: each is voted on until decided. greedy: a model picks, which takes the "
+        "fewest votes but makes the dataset easier."
+    ),
+]
+Steer = Annotated[
+    bool | None, typer.Option(help="The same as --selection greedy, or --selection random.")
+]
 RandomShare = Annotated[
-    float | None, typer.Option(help="The share of its picks drawn at random instead (0.2).")
+    float | None, typer.Option(help="The share of greedy picks drawn at random instead (0.2).")
 ]
 
 
@@ -39,6 +49,7 @@ def create(
     full_share: Annotated[
         float | None, typer.Option(help="The share of items that get all N votes (0.1).")
     ] = None,
+    selection: Selection = None,
     steer: Steer = None,
     random_share: RandomShare = None,
     url: Url = DEFAULT_URL,
@@ -60,7 +71,13 @@ def create(
     if quorum:
         chosen = chosen.model_copy(update={"quorum": parse_quorum(quorum)})
     names = split_names(annotators)
-    changes = _given(target=target, full_share=full_share, steer=steer, random_share=random_share)
+    changes = _given(
+        target=target,
+        full_share=full_share,
+        selection=selection,
+        steer=steer,
+        random_share=random_share,
+    )
     tokens = create_campaign(
         folder,
         instances,
@@ -98,6 +115,7 @@ def change(
     folder: Folder,
     target: Target = None,
     gold_every: GoldEvery = None,
+    selection: Selection = None,
     steer: Steer = None,
     random_share: RandomShare = None,
     guide: GuideFile = None,
@@ -106,7 +124,13 @@ def change(
     from tinyrel.campaign.guide import load_guide
     from tinyrel.campaign.store import Campaign
 
-    changes = _given(target=target, gold_every=gold_every, steer=steer, random_share=random_share)
+    changes = _given(
+        target=target,
+        gold_every=gold_every,
+        selection=selection,
+        steer=steer,
+        random_share=random_share,
+    )
     with Campaign(folder) as campaign, campaign.writing():
         if changes:
             campaign.change_settings(**changes)
