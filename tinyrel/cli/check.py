@@ -61,8 +61,6 @@ def _summary(report: "Report") -> str:
         lines.append(f"{count.instances:9,}  {count.sentences:9,}  {name}")
     if report.notes:
         lines += ["", "On reading", *(f"  {n:,} {note}" for note, n in report.notes.items())]
-    if report.selection:
-        lines += ["", "Selection", *(f"  {line}" for line in report.selection.splitlines() if line)]
     for heading, is_fault in (("Likely faults", True), ("Worth knowing", False)):
         findings = [finding for finding in report.findings if finding.is_fault == is_fault]
         if findings or is_fault:
