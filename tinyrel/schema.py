@@ -61,6 +61,10 @@ class Group(Settings):
     tail: str
     labels: tuple[Label, ...] = Field(min_length=1)
 
+    def takes(self, head: str | None, tail: str | None) -> bool:
+        """Whether mentions of these types, in this order, belong here. An unknown type fits."""
+        return head in (None, self.head) and tail in (None, self.tail)
+
 
 class Quorum(Settings):
     """An item is decided when `agree` of at most `annotators` people vote alike."""
@@ -123,18 +127,30 @@ class Schema(Settings):
             next((label for label in found.labels if label.name == name), None) if found else None
         )
 
+    def group_of(self, instance: Instance) -> Group | None:
+        """The group that the instance names, or else the one that its types or its label point to.
+
+        The types may be in either order. Failing all that, it is the schema's only group.
+        """
+        if instance.group is not None:
+            return self.groups_by_name.get(instance.group)
+        types = [span.type if span else None for span in (instance.head, instance.tail)]
+        return (
+            self.group_of_types(*types)
+            or self.group_of_types(*reversed(types))
+            or self.group_of_label(instance.label or "")
+            or (self.groups[0] if len(self.groups) == 1 else None)
+        )
+
     def complete(self, instance: Instance) -> Instance:
-        """The instance with its group and entity types filled in from its label or its types.
+        """The instance with its group and entity types filled in, as far as they can be told.
 
         Raises ValueError if it has a label that the schema does not give it.
         """
         head, tail, label = instance.head, instance.tail, instance.label
         if head is None or tail is None:
             raise ValueError("this is an event, and a schema describes relations")
-        if instance.group is not None:
-            group = self.groups_by_name.get(instance.group)
-        else:
-            group = self.group_of_label(label or "") or self.group_of_types(head.type, tail.type)
+        group = self.group_of(instance)
         if label is not None and not (group and self.label(group.name, label)):
             homes = [g.name for g in self.groups if self.label(g.name, label)]
             raise ValueError(
@@ -143,6 +159,8 @@ class Schema(Settings):
                 else f"the label {label!r} is not in the schema"
             )
         if group is None or (instance.group and head.type and tail.type):
+            return instance
+        if label is None and not group.takes(head.type, tail.type):
             return instance
         return replace(
             instance,

@@ -9,7 +9,7 @@ import streamlit as st
 from tinyrel.annotate_app.lead.parts import label_title, show, showing_errors
 from tinyrel.annotate_app.words import Translator
 from tinyrel.campaign import adjudication
-from tinyrel.campaign.consensus import REJECT, answered
+from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import LEAD, find_person
 from tinyrel.campaign.steering import Doubt
 from tinyrel.campaign.store import Campaign
@@ -23,13 +23,13 @@ def show_review(campaign: Campaign, t: Translator) -> None:
     for doubt in doubts[:_AT_ONCE]:
         with st.container(border=True, key=f"doubt-{doubt.item}"):
             _show_doubt(campaign, doubt, t)
-    if reviews := adjudication.rulings(campaign, reviews=True)[:_AT_ONCE]:
+    if reviews := [(r.item, r.instance) for r in adjudication.reviews(campaign)][:_AT_ONCE]:
         show("heading", title=t("reviewed"), hint="")
     for number, answer in reviews:
         item = campaign.item(number)
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             title = label_title(campaign.schema, t, item.group.name, answer.label)
-            show("reviewed", instance=answered(item.candidate, answer), title=title)
+            show("reviewed", instance=answer, title=title)
             undo = partial(_rule, campaign.folder, t, adjudication.unsettle, number)
             st.button(t("undo"), key=f"undo-{number}", on_click=undo, type="tertiary")
 

@@ -16,11 +16,12 @@ from tests.campaign.helpers import (
     vote,
     vote_in_turn,
 )
-from tinyrel.campaign.adjudication import disputes, settle, unsettle
+from tinyrel.campaign.adjudication import disputes, review, review_doubt, reviews, settle, unsettle
 from tinyrel.campaign.agreement import agreement, peers_and_allies
 from tinyrel.campaign.export import export_dataset, is_campaign
 from tinyrel.campaign.people import add_person, find_person
 from tinyrel.campaign.status import Confusion, campaign_status
+from tinyrel.campaign.steering import Doubt
 from tinyrel.campaign.votes import retract
 from tinyrel.errors import TinyrelError
 
@@ -133,3 +134,31 @@ def test_agreement_counts_only_items_that_could_not_stop_early(start):
     for name in NAMES[3:]:
         vote(campaign, name, "c0", POS)
     assert campaign_status(campaign).agreement.items == 20
+
+
+@pytest.mark.parametrize("change", ["edit", "undo"])
+def test_a_kept_item_follows_its_quorum(start, change):
+    campaign = start()
+    lead = find_person(campaign, "lead")
+    vote_in_turn(campaign, "c0", POS, POS, POS, NEG)
+    assert review(campaign, lead, 1, POS).kept
+    vote(campaign, "e", "c0", NEG)
+    vote(campaign, "a", "c0", POS, note="only the note is new")
+    assert len(reviews(campaign)) == 1
+    if change == "undo":
+        retract(campaign, find_person(campaign, "a"), 1)
+        assert campaign_status(campaign).open == 5
+    vote(campaign, "a", "c0", NEG)
+    assert (exported(campaign), reviews(campaign)) == ({"c0": NEG}, [])
+    with pytest.raises(TinyrelError, match="has changed"):
+        review_doubt(campaign, lead, Doubt(1, POS, NEG, 0.9), POS)
+
+
+def test_an_overruled_item_stays_overruled_and_says_what_it_was(start):
+    campaign = start()
+    vote_in_turn(campaign, "c0", POS, POS, POS, NEG)
+    review(campaign, find_person(campaign, "lead"), 1, NEG)
+    for name in "ad":
+        vote(campaign, name, "c0", FORBID)
+    assert [(found.before, found.instance.label) for found in reviews(campaign)] == [(POS, NEG)]
+    assert exported(campaign, include_adjudicated=True) == {"c0": NEG}

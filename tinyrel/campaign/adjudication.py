@@ -2,10 +2,19 @@
 
 from typing import NamedTuple
 
-from tinyrel.campaign.consensus import Answer, Offsets, answer_for, answered, decide, offsets_of
+from tinyrel.campaign.consensus import (
+    REJECT,
+    Answer,
+    Offsets,
+    answer_for,
+    answered,
+    decide,
+    offsets_of,
+)
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.steering import Doubt, latest_advice
 from tinyrel.campaign.store import Campaign, Item
+from tinyrel.campaign.vote_tables import label_named
 from tinyrel.campaign.votes import recount
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
@@ -19,6 +28,7 @@ _STALLED = """
         SELECT 1 FROM active WHERE NOT EXISTS (
             SELECT 1 FROM responses WHERE item = items.id AND person = active.id))
 """
+_STILL_ACCEPTED = "SELECT 1 FROM items WHERE id = ? AND state = 'accepted' AND label = ?"
 
 
 class Response(NamedTuple):
@@ -26,6 +36,18 @@ class Response(NamedTuple):
     answer: Answer | None
     """None for a skip."""
     note: str
+
+
+class Review(NamedTuple):
+    item: int
+    instance: Instance
+    """With the label that the lead gave it."""
+    before: str | None
+    """The label that its quorum had given it. An older campaign may not know."""
+
+    @property
+    def kept(self) -> bool:
+        return self.before == self.instance.label
 
 
 def disputes(campaign: Campaign) -> list[int]:
@@ -37,21 +59,38 @@ def disputes(campaign: Campaign) -> list[int]:
 def doubts(campaign: Campaign) -> list[Doubt]:
     """The model's latest doubts, less those that a vote or a review has since answered."""
     stands = (
-        "SELECT 1 FROM items WHERE id = ? AND state = 'accepted' AND label = ? "
-        "AND NOT EXISTS (SELECT 1 FROM rulings WHERE item = items.id AND review)"
+        f"{_STILL_ACCEPTED} AND NOT EXISTS (SELECT 1 FROM rulings WHERE item = items.id AND review)"
     )
     found = latest_advice(campaign).doubts
     return [doubt for doubt in found if campaign.value(stands, doubt.item, doubt.label)]
 
 
-def rulings(campaign: Campaign, *, reviews: bool = False) -> list[tuple[int, Answer]]:
-    """The items that stand as the lead settled them, or else the lead's reviews, newest first."""
+def rulings(campaign: Campaign) -> list[tuple[int, Answer]]:
+    """The items that stand as the lead settled them, newest first."""
     rows = campaign.rows(
         "SELECT item, rulings.label, rulings.spans FROM rulings JOIN items ON items.id = item "
-        "WHERE review = ? AND (review OR state = 'adjudicated') ORDER BY rulings.id DESC",
-        reviews,
+        "WHERE NOT review AND state = 'adjudicated' ORDER BY rulings.id DESC"
     )
     return [(number, Answer(label, spans)) for number, label, spans in rows]
+
+
+def reviews(campaign: Campaign) -> list[Review]:
+    """Every review that stands, newest first."""
+    rows = campaign.rows(
+        "SELECT item, record, rulings.label, rulings.spans, accepted_label "
+        "FROM rulings CROSS JOIN items ON items.id = item WHERE review ORDER BY rulings.id DESC"
+    )
+    found = []
+    for number, record, label, spans, before in rows:
+        candidate = campaign.item_from(number, record).candidate
+        found.append(Review(number, answered(candidate, Answer(label, spans)), before))
+    return found
+
+
+def has_settled_instances(campaign: Campaign) -> bool:
+    """Whether including the adjudicated items would add any to the dataset."""
+    query = "SELECT 1 FROM items WHERE state = 'adjudicated' AND label != ? LIMIT 1"
+    return bool(campaign.value(query, REJECT))
 
 
 def responses_to(campaign: Campaign, number: int) -> list[Response]:
@@ -99,13 +138,27 @@ def as_accepted(campaign: Campaign, number: int) -> Instance:
     return answered(candidate, agreed)
 
 
-def review(campaign: Campaign, lead: Person, number: int, label: str) -> None:
-    """Confirm an accepted item's label, or overrule it, which marks the item as adjudicated."""
+def review(campaign: Campaign, lead: Person, number: int, label: str) -> Review:
+    """Keep an accepted item's label, or overrule it, which marks the item as adjudicated.
+
+    The label is a name, a title or `reject`. A kept item still follows its votes: the review
+    lapses when one of the votes for that label changes.
+    """
     item = campaign.item(number)
     with campaign.writing():
-        mentions = offsets_of(as_accepted(campaign, number))
-        answer = answer_for(item.candidate, item.group, label, mentions)
-        _rule(campaign, lead, number, answer, "review")
+        accepted = as_accepted(campaign, number)
+        name = label_named(item.group, label)
+        answer = answer_for(item.candidate, item.group, name, offsets_of(accepted))
+        _rule(campaign, lead, number, answer, "review", accepted.label)
+    return Review(number, answered(item.candidate, answer), accepted.label)
+
+
+def review_doubt(campaign: Campaign, lead: Person, doubt: Doubt, label: str) -> Review:
+    """As `review`, but refused if the item no longer has the label that was doubted."""
+    with campaign.writing():
+        if not campaign.value(_STILL_ACCEPTED, doubt.item, doubt.label):
+            raise TinyrelError("the item's label has changed since it was doubted")
+        return review(campaign, lead, doubt.item, label)
 
 
 def unsettle(campaign: Campaign, lead: Person, number: int) -> None:
@@ -116,14 +169,21 @@ def unsettle(campaign: Campaign, lead: Person, number: int) -> None:
 
 
 def _rule(
-    campaign: Campaign, lead: Person, number: int, answer: Answer | None, action: str
+    campaign: Campaign,
+    lead: Person,
+    number: int,
+    answer: Answer | None,
+    action: str,
+    accepted_label: str | None = None,
 ) -> None:
     if not lead.lead:
         raise TinyrelError("only the lead can settle items")
     campaign.rows("DELETE FROM rulings WHERE item = ?", number)
     if answer:
         campaign.rows(
-            "INSERT INTO rulings VALUES (NULL, ?, ?, ?, ?)", number, *answer, action == "review"
+            "INSERT INTO rulings (item, label, spans, review, accepted_label) "
+            "VALUES (?, ?, ?, ?, ?)",
+            *(number, *answer, action == "review", accepted_label),
         )
     campaign.log(action, lead.id, number, " | ".join(filter(None, answer or ())))
     recount(campaign, number)

@@ -1,26 +1,61 @@
-"""Starting a campaign, and adding candidates and gold checks to it."""
+"""Starting a campaign, and adding candidates and gold checks to it.
 
+An item is its text and mentions, whatever its id. It enters a campaign once, as a candidate or as a
+gold check, and every id under which it was given names it from then on.
+"""
+
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import orjson
-
-from tinyrel.campaign.consensus import answer_for, mentions, offsets_of
+from tinyrel.campaign.consensus import offsets_of
+from tinyrel.campaign.gold import change_gold
 from tinyrel.campaign.guide import Guide, load_guide
+from tinyrel.campaign.items import (
+    StoredItem,
+    StoredItems,
+    add_aliases,
+    insert_items,
+    remove_items,
+    turned_identity,
+)
 from tinyrel.campaign.people import LEAD, invite
-from tinyrel.campaign.queue import starting_ranks
 from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.campaign.store import Campaign
-from tinyrel.episodes import seeded_rng
-from tinyrel.errors import TinyrelError
+from tinyrel.campaign.vote_tables import label_named
+from tinyrel.errors import TinyrelError, input_error
+from tinyrel.formats import read_with_places
 from tinyrel.instance import Instance
-from tinyrel.schema import Group, Schema, default_schema
+from tinyrel.runtime.progress import warn
+from tinyrel.schema import Schema, default_schema
+from tinyrel.sources import Data, as_instances, collector_paused, load_source
+
+
+@dataclass
+class Additions:
+    """What became of the rows that were given to a campaign."""
+
+    added: int = 0
+    known: int = 0
+    """Already in the campaign, or given twice."""
+    corrected: list[str] = field(default_factory=list)
+    """The ids of the gold checks that got another answer, and of the items that changed group."""
+    notes: Counter[str] = field(default_factory=Counter)
+    """Rows that were skipped or guessed at, by reason."""
+
+
+class _RowError(TinyrelError):
+    """A fault in one instance, which `import_candidates` can trace to its place in the file."""
+
+    def __init__(self, instance: Instance, cause: object) -> None:
+        self.id = instance.id
+        super().__init__(f"{instance.id} ({instance.text[:20]}…): {cause}")
 
 
 def create_campaign(
     folder: Path | str,
-    candidates: Iterable[Instance],
+    candidates: Data,
     annotators: Iterable[str],
     *,
     schema: Schema | None = None,
@@ -38,93 +73,181 @@ def create_campaign(
     return tokens
 
 
-def add_candidates(campaign: Campaign, instances: Iterable[Instance], *, gold: bool = False) -> int:
-    """Add instances, all or none, and count the new ones. Those already present are passed over.
+def add_candidates(campaign: Campaign, instances: Data, *, gold: bool = False) -> int:
+    """Add instances, dicts, a frame or a Dataset, all or none, and count the new items.
 
     A candidate's label is dropped. With `gold`, it is the right answer of a check that is mixed
     into everyone's work and is never part of the dataset.
+
+    An item that the campaign already has is passed over. But a gold check takes its new answer,
+    and an item on which nobody has voted takes its new group.
     """
-    given: dict[str, tuple[Instance, str | None]] = {}
-    for instance in instances:
-        group, candidate = _placed(instance, campaign.schema)
-        if gold and instance.label is None:
-            raise TinyrelError(f"{_describe(instance)} has no label, which a gold check needs")
-        if candidate.id in given:
-            raise TinyrelError(f"the id {candidate.id!r} is used twice")
-        label = answer_for(candidate, group, instance.label or "").label if gold else None
-        given[candidate.id] = (candidate, label)
-    state, needed = ("gold", 0) if gold else ("open", campaign.schema.quorum.agree)
+    return _add(campaign, as_instances(instances), gold, Counter()).added
+
+
+def import_candidates(campaign: Campaign, source: str | Path, *, gold: bool = False) -> Additions:
+    """As `add_candidates`, for a SOURCE. An error names the line, and the result says more."""
+    notes: Counter[str] = Counter()
+    if not Path(source).is_file():
+        return _add(campaign, load_source(source).instances, gold, notes)
+    # `load_source` would fit the labels to a schema, though here they are titles or are dropped.
+    with collector_paused():
+        rows = list(read_with_places(Path(source), notes))
+    if not rows:
+        causes = "".join(f"; {count} {note}" for note, count in notes.items())
+        raise input_error(source, None, f"found no instances{causes}")
+    try:
+        return _add(campaign, [instance for _, instance in rows], gold, notes)
+    except _RowError as error:
+        place = next(place for place, instance in rows if instance.id == error.id)
+        raise input_error(source, place, error) from None
+
+
+@collector_paused()
+def _add(
+    campaign: Campaign, instances: Iterable[Instance], gold: bool, notes: Counter[str]
+) -> Additions:
+    placed = [_placed(instance, campaign.schema, gold) for instance in instances]
     with campaign.writing():
-        new = [candidate for candidate, _ in given.values() if _is_new(campaign, candidate, gold)]
-        rng = seeded_rng(campaign.value("SELECT count(*) FROM items"), "campaign")
-        ranks = starting_ranks(new, rng)
-        share = 0 if gold else campaign.settings.full_share
-        drawn = rng.permutation(len(new)) < round(len(new) * share)
-        campaign.sql.executemany(
-            "INSERT INTO items (key, grp, rank, place, sampled, state, needed, label, record) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                (c.id, c.group, rank, rank, sampled, state, needed, given[c.id][1], _record(c))
-                for c, rank, sampled in zip(new, ranks, drawn.tolist(), strict=True)
-            ),
-        )
-        if new:
-            campaign.log("add gold" if gold else "add candidates", detail=str(len(new)))
-    return len(new)
+        additions = _Merge(campaign, placed, gold).run()
+    additions.notes.update({note: n for note, n in notes.items() if not note.startswith("tidied")})
+    if additions.corrected:
+        warn(f"Corrected {len(additions.corrected):,}: {', '.join(additions.corrected[:10])}")
+    for note, count in additions.notes.items():
+        warn(f"{count:,} {note}")
+    return additions
 
 
-def _record(candidate: Instance) -> bytes:
-    return orjson.dumps(candidate.to_dict())
-
-
-def _is_new(campaign: Campaign, candidate: Instance, gold: bool) -> bool:
-    number = campaign.value("SELECT id FROM items WHERE key = ?", candidate.id)
-    if number is None:
-        return True
-    kept = campaign.item(number).candidate
-    if (kept.text, offsets_of(kept)) != (candidate.text, offsets_of(candidate)):
-        raise TinyrelError(
-            f"the id {kept.id!r} already belongs to another candidate; give new ones new ids"
-        )
-    if gold and not campaign.is_gold(number):
-        raise TinyrelError(f"{_describe(kept)} is being labelled, so it cannot be a gold check")
-    return False
-
-
-def _placed(instance: Instance, schema: Schema) -> tuple[Group, Instance]:
-    """The instance's group, and the instance with that group's order and types and no label."""
-    head, tail = mentions(instance)
-    if instance.group is not None:
-        group = schema.groups_by_name.get(instance.group)
-    else:
-        group = (
-            schema.group_of_types(head.type, tail.type)
-            or schema.group_of_types(tail.type, head.type)
-            or schema.group_of_label(instance.label or "")
-            or (schema.groups[0] if len(schema.groups) == 1 else None)
-        )
+def _placed(instance: Instance, schema: Schema, gold: bool) -> Instance:
+    """The instance with its group, and that group's order and types. Only gold keeps its label."""
+    head, tail = instance.head, instance.tail
+    if head is None or tail is None:
+        raise _RowError(instance, "it is an event; a campaign labels pairs of mentions")
+    group = schema.group_of(instance)
     if group is None:
-        found = f"the group {instance.group!r}" if instance.group else "no group"
-        if head.type and tail.type:
-            found += f" and the types {head.type} and {tail.type}"
-        raise TinyrelError(
-            f"{_describe(instance)} has {found}, but the schema's groups are "
-            f"{', '.join(schema.groups_by_name)}; give each candidate one of these as its group, "
-            "or use another schema (--schema)"
-        )
-    wanted = (group.name, group.head, group.tail, None)
-    if (instance.group, head.type, tail.type, instance.label) == wanted:
-        return group, instance
-    if group.head != group.tail and (tail.type, head.type) == (group.head, group.tail):
+        raise _RowError(instance, _no_group(instance, schema))
+    if not group.takes(head.type, tail.type):
+        if not group.takes(tail.type, head.type):
+            raise _RowError(
+                instance,
+                f"it has the types {head.type} and {tail.type}, but {group.name} pairs "
+                f"{group.head} with {group.tail}",
+            )
         head, tail = tail, head
-    if head.type not in {None, group.head} or tail.type not in {None, group.tail}:
-        raise TinyrelError(
-            f"{_describe(instance)} has the types {head.type} and {tail.type}, but "
-            f"{group.name} pairs {group.head} with {group.tail}"
-        )
-    head, tail = replace(head, type=group.head), replace(tail, type=group.tail)
-    return group, replace(instance, head=head, tail=tail, group=group.name, label=None)
+    label = None
+    if gold:
+        if instance.label is None:
+            raise _RowError(instance, "it has no label, which a gold check needs")
+        try:
+            label = label_named(group, instance.label)
+        except TinyrelError as error:
+            raise _RowError(instance, error) from None
+    if head is not instance.head or (instance.group, instance.label) != (group.name, None):
+        instance = replace(instance, head=head, tail=tail, group=group.name, label=None)
+    instance = schema.complete(instance)
+    return replace(instance, label=label) if gold else instance
 
 
-def _describe(instance: Instance) -> str:
-    return f"candidate {instance.id} ({instance.text[:20]}…)"
+def _no_group(instance: Instance, schema: Schema) -> str:
+    found = f"the group {instance.group!r}" if instance.group else "no group"
+    types = [span.type for span in instance.spans.values() if span.type]
+    if len(types) == 2:
+        found += f" and the types {' and '.join(types)}"
+    return (
+        f"it has {found}, but the schema's groups are {', '.join(schema.groups_by_name)}; give "
+        "each candidate one of these as its group, or create the campaign with another schema"
+    )
+
+
+class _Merge:
+    """Sorts placed instances into new, known and corrected items, in the caller's transaction."""
+
+    def __init__(self, campaign: Campaign, instances: list[Instance], gold: bool) -> None:
+        self._campaign, self._instances, self._gold = campaign, instances, gold
+        self._stored = StoredItems(campaign, instances)
+        self._additions = Additions()
+        self._to_insert: list[Instance] = []
+        self._to_remove: list[int] = []
+        self._aliases: dict[str, str] = {}
+
+    def run(self) -> Additions:
+        # The first instance that was given for each item, under the item's own id.
+        firsts: dict[str, Instance] = {}
+        ids: set[str] = set()
+        for instance in self._instances:
+            identity = instance.identity
+            if instance.id in ids and instance.id not in (identity, turned_identity(instance)):
+                raise _RowError(instance, f"the id {instance.id!r} is used twice")
+            ids.add(instance.id)
+            stored = self._stored_twin(instance)
+            first = firsts.get(identity)
+            if first is None and self._gold:
+                first = firsts.get(turned_identity(instance))
+            if first is not None:
+                self._repeat(instance, first)
+            elif stored is not None:
+                first = firsts[identity] = replace(instance, id=stored.id)
+                self._meet(instance, stored)
+            else:
+                first = firsts[identity] = instance
+                self._to_insert.append(instance)
+                self._additions.added += 1
+            if instance.id != first.id and instance.id not in self._stored.by_id:
+                self._aliases[instance.id] = first.id
+        self._write()
+        return self._additions
+
+    def _stored_twin(self, instance: Instance) -> StoredItem | None:
+        stored = self._stored.by_id.get(instance.id)
+        if stored is None:
+            return self._stored.like(instance, self._gold)
+        if stored.identity not in (instance.identity, turned_identity(instance)):
+            cause = "the id already belongs to another candidate; give new ones new ids"
+            raise _RowError(instance, cause)
+        return stored
+
+    def _repeat(self, instance: Instance, first: Instance) -> None:
+        """The instance is a second row for one item. The first row counts."""
+        if self._gold and (instance.group, instance.label) != (first.group, first.label):
+            raise _RowError(instance, f"it repeats the gold check {first.id} with another answer")
+        self._additions.known += 1
+        self._additions.notes["skipped: the same sentence and mentions as an earlier row"] += 1
+
+    def _meet(self, instance: Instance, stored: StoredItem) -> None:
+        """The instance is an item that the campaign already has."""
+        if self._gold and not stored.gold:
+            cause = f"it is being labelled as {stored.id}, so it cannot be a gold check"
+            raise _RowError(instance, cause)
+        if stored.gold and not self._gold:
+            self._additions.known += 1
+            self._additions.notes["skipped: a gold check, which cannot be a candidate too"] += 1
+        elif instance.group != stored.group:
+            self._regroup(instance, stored)
+            self._additions.corrected.append(stored.id)
+        elif instance.label and change_gold(
+            self._campaign, stored.number, instance.label, offsets_of(instance)
+        ):
+            self._additions.corrected.append(stored.id)
+        else:
+            self._additions.known += 1
+
+    def _regroup(self, instance: Instance, stored: StoredItem) -> None:
+        """Browsers and models know an item's group by its number, so it gets a new number."""
+        answered = "SELECT 1 FROM votes WHERE item = ?1 UNION SELECT 1 FROM rulings WHERE item = ?1"
+        if self._campaign.value(answered, stored.number):
+            raise _RowError(
+                instance,
+                f"it already has votes in the group {stored.group}, so it cannot move to "
+                f"{instance.group}",
+            )
+        detail = f"{stored.group} to {instance.group}"
+        self._campaign.log("change group", item=stored.number, detail=detail)
+        self._to_remove.append(stored.number)
+        self._to_insert.append(replace(instance, id=stored.id))
+
+    def _write(self) -> None:
+        remove_items(self._campaign, self._to_remove)
+        insert_items(self._campaign, self._to_insert, self._gold)
+        add_aliases(self._campaign, self._aliases)
+        if added := self._additions.added:
+            self._campaign.log("add gold" if self._gold else "add candidates", detail=str(added))

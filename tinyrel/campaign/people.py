@@ -1,6 +1,7 @@
 """People and their personal links. Only a hash of each link's token is stored."""
 
 import hashlib
+import re
 import secrets
 import unicodedata
 from collections.abc import Iterable
@@ -8,9 +9,12 @@ from dataclasses import dataclass
 
 from tinyrel.campaign.database import Database
 from tinyrel.errors import TinyrelError
+from tinyrel.text import CHINESE
 
 LEAD = "lead"
 MAX_NAME_LENGTH = 80
+_CHINESE_NAME = re.compile(f"[{CHINESE}]{{2,4}}")
+_SEPARATORS = re.compile(r"[,，、;；|｜\t\r\n]")
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,14 @@ def folded(name: str) -> str:
 
 
 def split_names(text: str) -> list[str]:
-    """The names in a list that was typed with Chinese or English commas."""
-    for comma in "，、\n":
-        text = text.replace(comma, ",")
-    return [name.strip() for name in text.split(",") if name.strip()]
+    """The names in a typed or pasted list.
+
+    Spaces separate them only in a list of Chinese names, since other names have spaces inside.
+    """
+    names = [name.strip() for name in _SEPARATORS.split(text) if name.strip()]
+    if len(names) == 1 and all(map(_CHINESE_NAME.fullmatch, names[0].split())):
+        return names[0].split()
+    return names
 
 
 def everyone(database: Database) -> list[Person]:

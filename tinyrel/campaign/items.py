@@ -1,0 +1,131 @@
+"""Storing items, finding the stored one that a candidate repeats, and removing one."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import orjson
+
+from tinyrel.campaign.consensus import offsets_of
+from tinyrel.campaign.queue import starting_ranks
+from tinyrel.campaign.store import Campaign
+from tinyrel.episodes import seeded_rng
+from tinyrel.instance import Instance, identity_of
+
+_HIGHEST_REMOVED = "highest removed item"
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+class StoredItem(NamedTuple):
+    number: int
+    id: str
+    identity: str
+    group: str
+    gold: bool
+
+
+class StoredItems:
+    """The campaign's items that share an id, or their text and mentions, with these candidates."""
+
+    def __init__(self, campaign: Campaign, candidates: Sequence[Instance]) -> None:
+        self.by_id: dict[str, StoredItem] = {}
+        self.by_identity: dict[str, list[StoredItem]] = {}
+        if campaign.value("SELECT 1 FROM items LIMIT 1") is None:
+            return
+        ids = [candidate.id for candidate in candidates]
+        identities = [found for c in candidates for found in (c.identity, turned_identity(c))]
+        query = f"SELECT alias, key FROM aliases WHERE alias {_IN_LIST}"
+        aliases = dict(campaign.rows(query, _as_list(ids)))
+        for row in campaign.rows(
+            "SELECT id, key, identity, grp, state = 'gold' FROM items "
+            f"WHERE key {_IN_LIST} OR identity {_IN_LIST}",
+            *(_as_list([*ids, *aliases.values()]), _as_list(identities)),
+        ):
+            item = StoredItem(*row)
+            self.by_id[item.id] = item
+            self.by_identity.setdefault(item.identity, []).append(item)
+        self.by_id |= {alias: self.by_id[own_id] for alias, own_id in aliases.items()}
+
+    def like(self, candidate: Instance, gold: bool) -> StoredItem | None:
+        """The item with the candidate's text and mentions.
+
+        Annotators can turn a pair round, so a gold check matches its pair in either order.
+        """
+        if not self.by_identity:
+            return None
+        turned = self.by_identity.get(turned_identity(candidate), [])
+        found = self.by_identity.get(candidate.identity, []) + [
+            item for item in turned if gold or item.gold
+        ]
+        # An older campaign may hold the pair several times. Take the copy that fits best.
+        return max(found, key=lambda i: (i.gold == gold, i.group == candidate.group), default=None)
+
+
+def turned_identity(candidate: Instance) -> str:
+    """The identity that the candidate would have with its head and tail exchanged."""
+    head_start, head_end, tail_start, tail_end = offsets_of(candidate)
+    return identity_of(candidate.text, [(tail_start, tail_end), (head_start, head_end)])
+
+
+def insert_items(campaign: Campaign, instances: Sequence[Instance], gold: bool) -> None:
+    """Store new candidates, or gold checks with their labels, in the caller's transaction."""
+    state, needed = ("gold", 0) if gold else ("open", campaign.schema.quorum.agree)
+    rng = seeded_rng(campaign.value("SELECT count(*) FROM items"), "campaign")
+    ranks = starting_ranks(instances, rng)
+    share = 0 if gold else campaign.settings.full_share
+    sampled = (rng.permutation(len(instances)) < round(len(instances) * share)).tolist()
+    first = _highest_number(campaign) + 1
+    campaign.sql.executemany(
+        "INSERT INTO items (id, key, identity, grp, label, record, rank, place, sampled, state, "
+        "needed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            (
+                *(first + index, new.id, new.identity, new.group, new.label, _record(new)),
+                *(ranks[index], ranks[index], sampled[index], state, needed),
+            )
+            for index, new in enumerate(instances)
+        ),
+    )
+
+
+def add_aliases(campaign: Campaign, own_ids: Mapping[str, str]) -> None:
+    """Let further ids name stored items. `own_ids` gives the item's own id for each."""
+    campaign.sql.executemany("INSERT OR IGNORE INTO aliases VALUES (?, ?)", own_ids.items())
+
+
+def remove_items(campaign: Campaign, numbers: Sequence[int]) -> None:
+    """Delete items and the responses to them, in the caller's transaction.
+
+    The history keeps those responses, with the item's id at the start of their detail.
+    """
+    if not numbers:
+        return
+    # A number is never used again, or a vote that is still on its way would land on another item.
+    campaign.set_meta(_HIGHEST_REMOVED, _highest_number(campaign))
+    listed = _as_list(numbers)
+    campaign.rows(
+        "UPDATE history "
+        "SET detail = (SELECT key FROM items WHERE items.id = item) || ': ' || detail "
+        f"WHERE item {_IN_LIST}",
+        listed,
+    )
+    for table in ("responses", "leases"):
+        campaign.rows(f"DELETE FROM {table} WHERE item {_IN_LIST}", listed)
+    campaign.rows(f"DELETE FROM items WHERE id {_IN_LIST}", listed)
+
+
+def _highest_number(campaign: Campaign) -> int:
+    removed = campaign.value("SELECT value FROM meta WHERE key = ?", _HIGHEST_REMOVED)
+    highest: int = campaign.value("SELECT max(id) FROM items") or 0
+    return max(highest, int(removed or 0))
+
+
+def _record(instance: Instance) -> bytes:
+    """The instance without its label, since a gold check's answer has its own column."""
+    fields = instance.to_dict()
+    fields.pop("label", None)
+    return orjson.dumps(fields)
+
+
+def _as_list(values: Sequence[object]) -> str:
+    """The parameter for `_IN_LIST`, which takes any number of values."""
+    return orjson.dumps(values).decode()
