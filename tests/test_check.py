@@ -1,6 +1,8 @@
 import json
+from dataclasses import replace
 
 from tinyrel.check import check
+from tinyrel.sources import load_source
 
 HEADER = "text,head,tail,label\n"
 
@@ -73,3 +75,25 @@ def test_tinyrel_cm_s_known_faults(mirror):
 def test_candidates_may_share_a_sentence_across_groups(tmp_path):
     (path := tmp_path / "a.csv").write_text("text,head,tail,group\na b c,a,b,G\na b c,a,c,H\n")
     assert check(path).findings == []
+
+
+def test_a_sentence_is_shared_as_the_strict_protocol_counts_it():
+    def rows(*texts):
+        return [{"text": text, "head": "Ann", "tail": "Bo", "label": "x"} for text in texts]
+
+    train = rows("Ann met Bo, at last!", "It rained. Ann hired Bo. So it went.", "Ann paid Bo")
+    test = rows("Ann met Bo at last.", "Ann hired Bo.", "Ann saw Bo", "Then Ann saw Bo")
+    assert places(check({"train": train, "test": test}))["shared_across_splits"] == [
+        ["train, row 0", "test, row 0"],
+        ["test, row 1", "train, row 1"],
+    ]
+    assert len(places(check(train, test))["shared_across_splits"]) == 2
+
+
+def test_a_model_s_picks_are_reported_from_the_instances_own_fields():
+    sample = load_source("sample").instances
+    assert check(sample).selection is None
+    marks = [{"chosen_by": "model"}, {"chosen_by": "random", "adjudicated": True}]
+    report = check([replace(i, extra=marks[n % 2]) for n, i in enumerate(sample)])
+    assert "`model`: 90 (50%)" in report.selection and "label of 90 of" in report.selection
+    assert {f.kind: f.count for f in report.findings}["model_chosen"] == 90

@@ -8,6 +8,7 @@ import datasets
 import pytest
 
 from tinyrel import load_dataset
+from tinyrel.convert import convert
 from tinyrel.errors import TinyrelError
 from tinyrel.formats import write_instances
 from tinyrel.publish import publish
@@ -229,3 +230,24 @@ def test_a_campaign_publishes_its_accepted_instances(stock, tmp_path, tinyrel):
     assert labels(stock("team-dataset")["train"]) == [first.label]
     assert "## Quorum" in (tmp_path / "team-dataset/README.md").read_text("utf-8")
     assert "campaign" in tinyrel("convert", "sample", "team/campaign.sqlite", fails=True).stderr
+
+
+def test_the_card_says_how_the_instances_were_chosen_whatever_the_source():
+    sample = load_source("sample").instances
+    how = {True: "model", False: "random"}
+    marked = [replace(i, extra={"chosen_by": how[i.group == "D-F"]}) for i in sample]
+    convert(marked, "marked.jsonl")
+    for source in ("marked.jsonl", "./marked"):
+        card = files_in(publish(source))["README.md"]
+        assert "`model`: 72 (40%)" in card and "No model chose" not in card
+    part = files_in(publish("./marked:D-D", "part"))["README.md"]
+    assert "No model chose" in part and "`model`" not in part
+
+
+def test_data_in_memory_is_published_and_loaded(stock):
+    frame = load_dataset("sample", split="train")
+    publish(frame, "out", license="mit")
+    assert rows(stock("out")) == rows(load_dataset(frame)) == rows(load_dataset("sample"))
+    publish(frame.select(range(20)), "out")
+    with pytest.raises(TinyrelError, match="another source"):
+        publish(frame.select(range(100, 120)), "out")

@@ -53,6 +53,6 @@ def class_findings(counts: list[ClassCount], shots: int, queries: int) -> Iterat
     sizes = [count.instances for count in counts] or [0]
     if sizes.count(usual := mode(sizes)) > 0.75 * len(sizes):
         odd = [count for count in counts if count.instances != usual]
-        yield finding("uneven_classes", f"classes without the usual {usual} instances", odd, is_fault=False)
-
-
+        yield finding(
+            "uneven_classes", f"classes without the usual {usual} instances", odd, is_fault=False
+        )

@@ -59,5 +59,3 @@ def finding_of(
         for rows in cases
     ]
     return Finding(kind, is_fault, message, len(found), found)
-
-

@@ -41,4 +41,6 @@ def mention_findings(rows: list[Placed], max_length: int) -> Iterator[Finding]:
         ),
     ]
     for kind, message, rule in rules:
-        yield finding_of(kind, message, ([row] for row in rows if rule(row.instance)), is_fault=False)
+        yield finding_of(
+            kind, message, ([row] for row in rows if rule(row.instance)), is_fault=False
+        )

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from statistics import median
 
 from tinyrel.check.classes import ClassCount, class_counts, class_findings
-from tinyrel.check.findings import Finding, Placed, finding_of
+from tinyrel.check.findings import Case, Finding, Placed, finding_of
 from tinyrel.check.mentions import mention_findings
 from tinyrel.check.repeats import repeat_findings
 from tinyrel.check.swaps import likely_swapped
 from tinyrel.errors import TinyrelError
 from tinyrel.formats.records import in_words
+from tinyrel.instance import Instance
 from tinyrel.schema import Schema
+from tinyrel.selection import chosen_by, selection_statement, selection_warning
 from tinyrel.shrink import SHRUNKEN
 from tinyrel.sources import Data, Source, Splits, collector_paused, load_source
 
@@ -32,6 +34,8 @@ class Report:
     notes: dict[str, int]
     """Rows that the reader skipped, guessed at or tidied."""
     findings: list[Finding]
+    selection: str | None
+    """How the instances were chosen and settled, if they record it, as a card would say it."""
 
 
 @collector_paused()
@@ -70,6 +74,7 @@ def check(
         ),
         *class_findings(counts, shots, queries),
         *mention_findings(rows, max_length),
+        *_selection_findings(instances),
     ]
     lengths = sorted(len(row.instance.text) for row in rows)
     return Report(
@@ -92,6 +97,7 @@ def check(
             for note, count in split.notes.items()
         },
         findings=[finding for finding in findings if finding.count],
+        selection=selection_statement(instances),
     )
 
 
@@ -117,3 +123,13 @@ def _splits_of(source: Data, schema: Schema | None) -> dict[str, Source]:
     splits = Splits(source, schema=schema)
     # A shrunken set repeats rows of the set that it was drawn from.
     return splits.load_available([n for n in splits.names if n not in SHRUNKEN] or splits.names)
+
+
+def _selection_findings(instances: list[Instance]) -> list[Finding]:
+    warning = selection_warning(instances)
+    if warning is None:
+        return []
+    picked = sum(chosen_by(instance) == "model" for instance in instances)
+    return [
+        Finding("model_chosen", True, "rows that a model chose", picked, [Case(warning, [], [])])
+    ]

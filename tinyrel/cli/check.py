@@ -57,10 +57,14 @@ def _summary(report: "Report") -> str:
     if report.classes:
         lines += ["", "Instances  Sentences  Class"]
     for count in report.classes:
-        name = "  ".join(filter(None, [count.split if has_splits else "", count.group, count.label]))
+        name = "  ".join(
+            filter(None, [count.split if has_splits else "", count.group, count.label])
+        )
         lines.append(f"{count.instances:9,}  {count.sentences:9,}  {name}")
     if report.notes:
         lines += ["", "On reading", *(f"  {n:,} {note}" for note, n in report.notes.items())]
+    if report.selection:
+        lines += ["", "Selection", *(f"  {line}" for line in report.selection.splitlines() if line)]
     for heading, is_fault in (("Likely faults", True), ("Worth knowing", False)):
         findings = [finding for finding in report.findings if finding.is_fault == is_fault]
         if findings or is_fault:
@@ -68,7 +72,9 @@ def _summary(report: "Report") -> str:
         for finding in findings:
             lines.append(f"  {finding.message.capitalize()}: {finding.count:,}")
             for case in finding.cases[: 5 if is_fault else 3]:
-                places = "; ".join(case.places if len(case.places) <= 4 else [*case.places[:4], "…"])
+                places = "; ".join(
+                    case.places if len(case.places) <= 4 else [*case.places[:4], "…"]
+                )
                 lines.append(f"      {places}: {case.about}" if places else f"      {case.about}")
     if any(len(finding.cases) > 3 for finding in report.findings):
         lines += ["", "--json lists every case."]

@@ -13,6 +13,7 @@ from tinyrel.evaluation.scores import Score, Tally, score_of, share
 from tinyrel.instance import Instance
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema, default_schema, load_schema
+from tinyrel.selection import chosen_by, selection_warning
 from tinyrel.sources import Data, Source, as_instances, collector_paused, load_source
 
 
@@ -72,13 +73,15 @@ def evaluate(
     predictions = as_instances(predicted)
     if predictions and not any(row.label or "scores" in row.extra for row in predictions):
         raise TinyrelError("no prediction has a `label`; give the file that `predict` wrote")
+    if warning := selection_warning(truth.instances):
+        warn(warning)
     pairs = match(predictions, truth.instances, _labels(truth, schema))
     if predictions and not any(pair.predicted.rows and pair.gold.rows for pair in pairs):
         raise TinyrelError(
             f"no prediction has the text and mentions of an instance of {truth.name}; "
             "predict on the gold's own sentences"
         )
-    judged = _judged(pairs, partial_gold)
+    judged = _judged(pairs, partial_gold or all(map(chosen_by, truth.instances)))
     overall, by_label = _scores(judged)
     unanswered = sum(len(pair.gold.facts) for pair in judged if not pair.predicted.rows)
     if unanswered:

@@ -17,6 +17,7 @@ from tinyrel.publish.licenses import OTHER, UNKNOWN, find_license, require_licen
 from tinyrel.publish.origins import is_same_source, origin_of
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema
+from tinyrel.selection import selection_statement, selection_warning
 from tinyrel.shrink import SHRUNKEN
 from tinyrel.sources import Data, Source, Splits, StandIns, collector_paused, source_path
 from tinyrel.sources.published import CARD, MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
@@ -57,6 +58,8 @@ def publish(
     refuse_overwrite(folder, [file for split in loaded.values() for file in split.files])
     first = next(iter(loaded.values()))
     instances = [instance for split in loaded.values() for instance in split.instances]
+    if warning := selection_warning(instances):
+        warn(warning)
     columns = Columns(instances)
     if columns.left_out:
         warn(f"Left out the fields {', '.join(columns.left_out)}: no one column type fits them.")
@@ -109,6 +112,7 @@ def _configs(loaded: dict[str, Source]) -> tuple[Layout, dict[str, list[Instance
 def _facts(loaded: dict[str, Source], instances: list[Instance]) -> dict[str, str]:
     """The card's sections. Selection is told from the instances, which may be part of a source."""
     facts = {key: text for split in loaded.values() for key, text in split.facts.items()}
+    facts["Selection"] = selection_statement(instances) or ""
     return {heading: text for heading, text in facts.items() if text}
 
 
