@@ -25,13 +25,14 @@ from tinyrel.annotate_app.assistant import Assistant
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.desk import Envelope, sync
 from tinyrel.campaign.people import find_person
+from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.campaign.steering import follow
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import cast_vote
 from tinyrel.cli.served_models import served_models
 from tinyrel.instance import Instance
 from tinyrel.models.adviser import Adviser
-from tinyrel.models.sparse_ridge import SparseRidge, sparse_features
+from tinyrel.models.adviser.sparse_ridge import SparseRidge, sparse_features
 from tinyrel.schema import Schema
 from tinyrel.sources import load_source
 
@@ -80,7 +81,7 @@ def compare_models(pool: list[Instance], pretrained: bool) -> None:
 
 
 def start(folder: Path, pool: list[Instance], schema: Schema, accepted: list[Instance]) -> None:
-    create_campaign(folder, pool, TEAM, schema=schema)
+    create_campaign(folder, pool, TEAM, schema=schema, settings=CampaignSettings(steer=True))
     with Campaign(folder) as campaign, campaign.writing():
         for person in [find_person(campaign, name) for name in TEAM[: schema.quorum.agree]]:
             for instance in accepted:

@@ -9,9 +9,8 @@ import pytest
 from tests.campaign.helpers import FORBID, NEG, POS, candidates, decide, telling, vote
 from tinyrel.campaign.candidates import add_candidates
 from tinyrel.campaign.steering import Advice, follow
-from tinyrel.models import pool, sparse_ridge
-from tinyrel.models.adviser import Adviser
-from tinyrel.models.sparse_ridge import SparseRidge, sparse_features
+from tinyrel.models.adviser import Adviser, group_model, sparse_ridge
+from tinyrel.models.adviser.sparse_ridge import SparseRidge, sparse_features
 from tinyrel.schema import Group, Label, Schema
 
 
@@ -82,7 +81,7 @@ def test_a_repeated_sentence_does_not_take_over(start):
 
 @pytest.mark.parametrize("most_examples", [30, 2000])
 def test_a_mislabelled_item_is_doubted_with_steering_off_too(start, monkeypatch, most_examples):
-    monkeypatch.setattr(pool, "MOST_EXAMPLES", most_examples)
+    monkeypatch.setattr(group_model, "MOST_EXAMPLES", most_examples)
     instances = telling(POS=30, NEG=30)
     campaign = start(instances, steer=False)
     decide(campaign, [*instances[:50], replace(instances[50], label=POS)])

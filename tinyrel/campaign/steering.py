@@ -1,7 +1,7 @@
 """What a model may know of a campaign, and how its advice enters the queue.
 
-The model only reads. Its picks are a short list ahead of the starting order, so if it stops, the
-list runs out and the campaign carries on as it began.
+The model only reads. In greedy selection (active learning), its picks are a short list ahead of the
+starting order, so if it stops, the list runs out and the campaign carries on in random order.
 """
 
 from collections import Counter
@@ -21,6 +21,13 @@ _FIRST_PLACE = -(2**40)
 class Pick(NamedTuple):
     item: int
     chosen: Chosen
+
+
+class LastPick(NamedTuple):
+    made: int
+    """How many picks have been made."""
+    group: str
+    """Of the latest pick, or "" before the first."""
 
 
 class Doubt(NamedTuple):
@@ -100,10 +107,9 @@ def standings(campaign: Campaign) -> dict[str, Standing]:
     return groups
 
 
-def last_pick(campaign: Campaign) -> tuple[int, str | None]:
-    """How many picks have been made, and the group of the latest."""
+def last_pick(campaign: Campaign) -> LastPick:
     rows = campaign.rows("SELECT place, grp FROM items WHERE place < 0 ORDER BY place DESC LIMIT 1")
-    return (rows[0][0] - _FIRST_PLACE, rows[0][1]) if rows else (0, None)
+    return LastPick(rows[0][0] - _FIRST_PLACE, rows[0][1]) if rows else LastPick(0, "")
 
 
 def latest_change(campaign: Campaign) -> int:
@@ -117,7 +123,7 @@ def follow(campaign: Campaign, advice: Advice) -> None:
     """Queue the picks that nobody has been dealt meanwhile, and keep the rest for the lead."""
     with campaign.writing():
         if campaign.settings.steer:
-            made, _ = last_pick(campaign)
+            made = last_pick(campaign).made
             campaign.sql.executemany(
                 "UPDATE items SET place = ?, chosen = ? "
                 f"WHERE id = ? AND place >= 0 AND {UNTOUCHED}",

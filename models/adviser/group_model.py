@@ -12,7 +12,7 @@ from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.steering import Standing
 from tinyrel.campaign.store import Item
 from tinyrel.episodes import Indexes
-from tinyrel.models.sparse_ridge import Floats, SparseRidge, sparse_features
+from tinyrel.models.adviser.sparse_ridge import Floats, SparseRidge, sparse_features
 from tinyrel.schema import Group
 
 FEWEST_EXAMPLES = 20
@@ -20,8 +20,8 @@ FEWEST_EXAMPLES = 20
 MOST_EXAMPLES = 2000
 
 
-class Pool:
-    """Every array has a row for each item, in order of number."""
+class GroupModel:
+    """Every array has an entry for each item, in order of number."""
 
     def __init__(self, group: Group) -> None:
         self.answers = [*(label.name for label in group.labels), REJECT]
@@ -43,7 +43,8 @@ class Pool:
         self._pairs_and_texts = np.hstack([self._pairs_and_texts, [pairs, texts]])
         self._learnt = None
 
-    def rows(self, numbers: Sequence[int]) -> Indexes:
+    def positions(self, numbers: Sequence[int]) -> Indexes:
+        """Where these items are in the arrays."""
         return self.numbers.searchsorted(numbers)
 
     def learn(self, standing: Standing) -> None:
@@ -52,38 +53,32 @@ class Pool:
         if self._learnt == (decided, standing.voted):
             return
         self._learnt = (decided, standing.voted)
-        by_answer: dict[str, list[int]] = {}
-        for number, answer in decided.items():
-            by_answer.setdefault(answer, []).append(number)
-        for number, votes in standing.voted.items():
-            by_answer.setdefault(votes.most_common(1)[0][0], []).append(number)
-        # Answers take turns, so that only the common ones are cut short.
-        turns = filter(None, chain.from_iterable(zip_longest(*by_answer.values())))
-        numbers = sorted(islice(turns, MOST_EXAMPLES))
-        self.examples = len(numbers) * (len(numbers) >= FEWEST_EXAMPLES and len(by_answer) > 1)
-        if self.examples:
+        numbers = _examples(decided, standing.voted)
+        self.examples = len(numbers)
+        if numbers:
             votes_on = (
                 Counter([decided[n]]) if n in decided else standing.voted[n] for n in numbers
             )
-            self._fit(self.rows(numbers), np.array(list(map(self._shares, votes_on)), np.float32))
+            targets = np.array([self._shares(votes) for votes in votes_on], np.float32)
+            self._fit(self.positions(numbers), targets)
 
-    def _fit(self, rows: Indexes, targets: Floats) -> None:
-        # The blocks stay apart, since joining them would double the memory for a moment.
-        starts = np.cumsum([0, *(block.shape[0] for block in self._features)])
-        examples = [
-            block[rows[(start <= rows) & (rows < start + block.shape[0])] - start]
-            for block, start in zip(self._features, starts, strict=False)
-        ]
-        model = SparseRidge.fit(sparse.vstack(examples, format="csr"), targets)
-        self.probabilities = np.vstack([model.probabilities(block) for block in self._features])
-        self.probabilities[rows] = model.held_out
+    def _fit(self, positions: Indexes, targets: Floats) -> None:
+        # The blocks of features stay apart, since joining them would double the memory.
+        examples, start = [], 0
+        for block in self._features:
+            end = start + block.shape[0]
+            examples.append(block[positions[(start <= positions) & (positions < end)] - start])
+            start = end
+        ridge = SparseRidge.fit(sparse.vstack(examples, format="csr"), targets)
+        self.probabilities = np.vstack([ridge.probabilities(block) for block in self._features])
+        self.probabilities[positions] = ridge.held_out
 
     def _shares(self, votes: Counter[str]) -> list[float]:
         total = votes.total()
         return [votes[answer] / total for answer in self.answers]
 
-    def accepted(self, standing: Standing) -> Indexes:
-        """The count for each label."""
+    def accepted_counts(self, standing: Standing) -> Indexes:
+        """[labels]: how many items each label has."""
         counts = Counter(standing.accepted.values())
         return np.array([counts[label] for label in self.answers[:-1]])
 
@@ -100,7 +95,20 @@ class Pool:
             counts += taken.searchsorted(keys, "right") - taken.searchsorted(keys)
         return counts
 
-    def shared_with(self, row: int) -> Indexes:
+    def shared_with(self, position: int) -> Indexes:
         """What one more item adds to `repeats`."""
-        shared: Indexes = (self._pairs_and_texts == self._pairs_and_texts[:, [row]]).sum(0)
+        shared: Indexes = (self._pairs_and_texts == self._pairs_and_texts[:, [position]]).sum(0)
         return shared
+
+
+def _examples(decided: dict[int, str], voted: dict[int, Counter[str]]) -> list[int]:
+    """The items to learn from, in order. Empty while they are too few, or all have one answer."""
+    by_answer: dict[str, list[int]] = {}
+    for number, answer in decided.items():
+        by_answer.setdefault(answer, []).append(number)
+    for number, votes in voted.items():
+        by_answer.setdefault(votes.most_common(1)[0][0], []).append(number)
+    # Answers take turns, so that only the common ones are cut short.
+    turns = filter(None, chain.from_iterable(zip_longest(*by_answer.values())))
+    numbers = sorted(islice(turns, MOST_EXAMPLES))
+    return numbers if len(numbers) >= FEWEST_EXAMPLES and len(by_answer) > 1 else []

@@ -1,4 +1,4 @@
-"""A ridge classifier on sparse n-grams, for pools too large to encode as dense vectors.
+"""A ridge classifier on sparse n-grams, for more candidates than there is time to encode with BERT.
 
 Unlike the few-shot encoders it reads the mentions' names: its classes are the ones it learns.
 """
@@ -18,7 +18,9 @@ from tinyrel.models.encoders.tokens import split_words
 Floats = NDArray[np.float32]
 
 BUCKETS = 2**18
+# Words on each side of a mention that count as near it.
 _NEAR = 4
+# Words kept at each end of the gap between the mentions.
 _HALF_GAP = 8
 # Characters read on each side of a mention, which bounds the work on a very long text.
 _REACH = 60
