@@ -1,18 +1,24 @@
-"""What steering saves, and what it costs: python -m benchmarks.steering POOL
+"""What each selection saves, and what it costs: python -m benchmarks.steering POOL
 
-POOL is a SOURCE of labelled relations. Five simulated annotators, each right nine times in ten,
-vote through a real campaign until every class with twice the target in the pool is full.
+POOL is a SOURCE of labelled relations. Five simulated annotators vote through a real campaign until
+every class with twice the target in the pool is full. Then a model is tested on what they accepted.
 """
 
 import argparse
 import random
 from collections import Counter, defaultdict
 from dataclasses import replace
-from statistics import mean
+from statistics import mean, stdev
 
 import numpy as np
 
-from benchmarks.simulated_team import Result, simulate
+from benchmarks.simulated_team import (
+    Result,
+    even_annotator,
+    one_group,
+    simulate,
+    struggling_annotator,
+)
 from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.episodes import sample_episodes
@@ -20,11 +26,12 @@ from tinyrel.instance import Instance
 from tinyrel.models.benchmark import predict_episodes
 from tinyrel.sources import load_source
 
-BASELINE, STEERED = "random order, five votes each", "steered"
-WAYS_TO_WORK = {
-    BASELINE: {"steer": False, "full_share": 1},
-    "random order, stopping early": {"steer": False},
-    STEERED: {},
+EVERY_VOTE, RANDOM = "every-vote", "random"
+CAMPAIGNS = {
+    EVERY_VOTE: {"selection": "random", "full_share": 1},
+    RANDOM: {"selection": "random"},
+    "screened": {"selection": "screened"},
+    "greedy": {"selection": "greedy"},
 }
 
 
@@ -47,12 +54,16 @@ def unrelated_pairs(instances: list[Instance]) -> list[Instance]:
     return list({pair.id: pair for pair in pairs if pair.id not in related_ids}.values())
 
 
-def balanced(result: Result, target: int) -> list[Instance]:
-    """The target's worth of each full class, drawn at random from its accepted instances."""
-    rng, members = random.Random(0), defaultdict(list)
-    for instance in result.accepted:
+def balanced(result: Result, target: int, seed: int) -> list[Instance]:
+    """The target's worth of each full class, drawn at random from its accepted instances.
+
+    Each instance has the same lot in all campaigns of one seed, so that the draws differ only as
+    far as the campaigns do.
+    """
+    members = defaultdict(list)
+    for instance in sorted(result.accepted, key=lambda i: random.Random(f"{seed} {i.id}").random()):
         members[instance.label].append(instance)
-    return [i for own in members.values() if len(own) >= target for i in rng.sample(own, target)]
+    return [instance for label in result.classes for instance in members[label][:target]]
 
 
 def few_shot_accuracy(instances: list[Instance], encoder: str | None) -> float:
@@ -63,30 +74,33 @@ def few_shot_accuracy(instances: list[Instance], encoder: str | None) -> float:
     return float(np.mean(predicted == np.arange(predicted.shape[1])[:, None]))
 
 
-def report_votes(results: dict[str, list[Result]]) -> None:
-    baseline = mean(result.votes for result in results[BASELINE])
-    for name, runs in results.items():
-        votes = [result.votes for result in runs]
-        accepted = [instance for result in runs for instance in result.accepted]
-        wrong = len(accepted) - sum(result.right for result in runs)
-        chosen = Counter(instance.extra["chosen_by"] for instance in accepted)
-        print(
-            f"{name}: {mean(votes):,.0f} votes ({mean(votes) / baseline:.0%}), by seed {votes}; "
-            f"{wrong} of {len(accepted):,} labels wrong; "
-            f"{mean(result.rejected for result in runs):.0f} rejected; chosen by {dict(chosen)}",
-            flush=True,
-        )
+def report_votes(name: str, results: dict[str, list[Result]]) -> None:
+    runs = results[name]
+    votes = [result.votes for result in runs]
+    share = mean(votes) / mean(result.votes for result in results[EVERY_VOTE])
+    accepted = [instance for result in runs for instance in result.accepted]
+    wrong = len(accepted) - sum(result.right for result in runs)
+    chosen = Counter(instance.extra["chosen_by"] for instance in accepted)
+    print(
+        f"{name}: {mean(votes):,.0f} votes ({share:.0%}), by seed {votes}; "
+        f"{wrong} of {len(accepted):,} labels wrong; "
+        f"{mean(result.rejected for result in runs):.0f} rejected; chosen by {dict(chosen)}",
+        flush=True,
+    )
 
 
-def report_ease(results: dict[str, list[Result]], target: int, pretrained_seeds: int) -> None:
-    for name in (BASELINE, STEERED):
-        sets = [balanced(result, target) for result in results[name]]
-        pairs = mean(len({(i.head.text, i.tail.text) for i in one}) / len(one) for one in sets)
-        print(f"{name}: {pairs:.1%} distinct pairs of names")
-        for encoder, some in (("ngrams", sets), (None, sets[:pretrained_seeds])):
-            if scores := [few_shot_accuracy(one, encoder) for one in some]:
-                by_seed = ", ".join(f"{score:.1%}" for score in scores)
-                print(f"  5 shots, {encoder or 'pretrained'}: {mean(scores):.1%} ({by_seed})")
+def report_ease(sets: dict[str, list[list[Instance]]], encoder: str | None) -> None:
+    """Each campaign's accuracy, and its distance from the random campaign of the same seed."""
+    accuracies = {}
+    for name, by_seed in sets.items():
+        accuracies[name] = [100 * few_shot_accuracy(one, encoder) for one in by_seed]
+        line = f"{name}, 5 shots, {encoder or 'pretrained'}: {mean(accuracies[name]):.1f}%"
+        line += f" ({', '.join(f'{accuracy:.1f}' for accuracy in accuracies[name])})"
+        if name != RANDOM and len(by_seed) > 1:
+            gaps = np.subtract(accuracies[name], accuracies[RANDOM]).tolist()
+            error = stdev(gaps) / len(gaps) ** 0.5
+            line += f"; {mean(gaps):+.1f} points from random, standard error {error:.1f}"
+        print(line, flush=True)
 
 
 def main() -> None:
@@ -94,22 +108,35 @@ def main() -> None:
     parser.add_argument("pool")
     parser.add_argument("--target", type=int, default=50)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--pretrained-seeds", type=int, default=1, help="how many BERT scores")
+    parser.add_argument("--pretrained-seeds", type=int, default=5, help="how many BERT scores")
     parser.add_argument("--rejects", action="store_true", help="add unrelated pairs to the pool")
+    parser.add_argument("--hard", action="store_true", help="annotators err where a model does")
+    parser.add_argument("--no-greedy", action="store_true", help="leave the slowest campaign out")
     options = parser.parse_args()
-    pool = load_source(options.pool).instances
+    instances = load_source(options.pool).instances
     if options.rejects:
-        pool += unrelated_pairs(pool)
+        instances += unrelated_pairs(instances)
+    pool, schema = one_group(instances)
     print(f"{len(pool):,} candidates: {dict(Counter(i.label for i in pool).most_common())}")
-    results = {
-        name: [
-            simulate(pool, CampaignSettings(target=options.target, **changes), seed)
-            for seed in range(options.seeds)
+    annotator = struggling_annotator(pool, schema) if options.hard else even_annotator(schema)
+
+    results: dict[str, list[Result]] = {}
+    for name, changes in CAMPAIGNS.items():
+        if name == "greedy" and options.no_greedy:
+            continue
+        settings = CampaignSettings(target=options.target, **changes)
+        results[name] = [
+            simulate(pool, schema, settings, annotator, seed) for seed in range(options.seeds)
         ]
-        for name, changes in WAYS_TO_WORK.items()
+        report_votes(name, results)
+    sets = {
+        name: [balanced(result, options.target, seed) for seed, result in enumerate(runs)]
+        for name, runs in results.items()
+        if name != EVERY_VOTE
     }
-    report_votes(results)
-    report_ease(results, options.target, options.pretrained_seeds)
+    report_ease(sets, "ngrams")
+    if options.pretrained_seeds:
+        report_ease({name: own[: options.pretrained_seeds] for name, own in sets.items()}, None)
 
 
 if __name__ == "__main__":
