@@ -74,7 +74,8 @@ def serve(folders: Iterable[Path], listener: socket.socket, models: Models) -> N
             middleware=[Middleware(SameOriginOnly)],
             on_script_error=show_failure,
         )
-        notice(f"Serving. Personal links are {link(address_of(listener), '...')}  (Ctrl-C stops)")
+        links = link(address_of(listener), "...")
+        notice(f"Serving {stores.listing()}. Personal links are {links}  (Ctrl-C stops)")
         if not listener.getsockname()[0].startswith(("127.", "::1")):
             notice("Others can reach this address, and it is not encrypted: put TLS in front.")
         # Streamlit's own launcher asks an outside service for this machine's address.

@@ -1,10 +1,15 @@
 """Made-up candidates, and short ways to drive a campaign."""
 
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 from tinyrel.campaign.people import find_person
 from tinyrel.campaign.queue import deal
 from tinyrel.campaign.votes import cast_vote
 from tinyrel.instance import Instance, Span
 
+FORMAT_1 = Path(__file__).parent / "format_1"
 NAMES = list("abcde")
 POS, NEG, FORBID, PREVENT, NA = (
     f"DISEASE-{name}-FOOD" for name in ("POS", "NEG", "NO", "PREVENT", "NA")
@@ -67,3 +72,11 @@ def decide(campaign, instances):
     with campaign.writing():
         for instance in instances:
             vote_in_turn(campaign, instance.id, *[instance.label] * 3)
+
+
+def write_format_1(kind, folder):
+    """A campaign or study as the first release stored it."""
+    folder.mkdir(parents=True)
+    with closing(sqlite3.connect(kind.file_in(folder))) as sql:
+        sql.executescript((FORMAT_1 / f"{kind.KIND}.sql").read_text("utf-8"))
+    return folder

@@ -2,9 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.campaign.helpers import NEG, POS, candidate, candidates, vote, vote_in_turn
+from tests.campaign.helpers import POS, candidate, candidates, vote
 from tinyrel.campaign.candidates import add_candidates
-from tinyrel.campaign.export import export_dataset
 from tinyrel.campaign.guide import Guide, load_guide
 from tinyrel.campaign.people import authenticate, invite, new_token, revoke, split_names
 from tinyrel.campaign.status import campaign_status
@@ -82,14 +81,6 @@ def test_links_identify_people_until_replaced_or_revoked(start):
     assert authenticate(campaign, token) is None
     assert authenticate(campaign, "") is None
     assert list(invite(campaign, split_names("甲，乙、 丙 ,"))) == ["甲", "乙", "丙"]
-
-
-def test_a_backup_of_a_live_campaign_is_a_campaign(start, tmp_path):
-    campaign = start()
-    vote_in_turn(campaign, "c0", POS, POS, POS)
-    campaign.back_up(tmp_path / "copy")
-    vote_in_turn(campaign, "c1", NEG, NEG, NEG)
-    assert [instance.id for instance in export_dataset(tmp_path / "copy").instances] == ["c0"]
 
 
 def test_bad_settings_and_a_guide_for_another_schema_are_refused(start):

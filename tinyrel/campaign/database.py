@@ -10,10 +10,14 @@ from typing import Any, ClassVar, Self
 
 import orjson
 
+from tinyrel.campaign.home import Home, read_home, write_home
 from tinyrel.campaign.migrations import format_of, migrate, newest_format
-from tinyrel.campaign.sqlite_files import checked_copy, connect, new_file
+from tinyrel.campaign.sqlite_files import checked_copy, connect, explain, is_file_trouble, new_file
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.runtime.progress import notice
+
+# A table that only this kind of store has.
+_OWN_TABLE = {"campaign": "items", "study": "questions"}
 
 
 class Database:
@@ -27,10 +31,7 @@ class Database:
         path = self.file_in(folder)
         if not path.is_file() or path.stat().st_size == 0:
             raise input_error(folder, None, f"this is not a {self.KIND}: it has no {path.name}")
-        try:
-            self.sql = connect(path)
-        except sqlite3.DatabaseError as error:
-            raise input_error(path, None, f"cannot be read ({error})") from None
+        self.sql = _open(path)
         try:
             if self._is_outdated():
                 self._upgrade()
@@ -38,15 +39,20 @@ class Database:
             self.close()
             raise
 
-    def _is_outdated(self) -> bool:
-        found, newest = format_of(self.sql), newest_format(self.KIND)
-        path = self.file_in(self.folder)
-        if found < 1:
-            raise input_error(path, None, f"not a {self.KIND} file")
-        if found > newest:
+    @classmethod
+    def _format(cls, sql: sqlite3.Connection, path: Path) -> int:
+        """The file's format. Refuses a file that this version cannot open as this kind."""
+        found = format_of(sql)
+        if found > newest_format(cls.KIND):
             cause = f"made by a newer tinyrel (format {found}); upgrade tinyrel to open it"
             raise input_error(path, None, cause)
-        return found < newest
+        tables = [name for (name,) in sql.execute("SELECT name FROM sqlite_master")]
+        if found < 1 or _OWN_TABLE[cls.KIND] not in tables:
+            raise input_error(path, None, f"not a {cls.KIND} file")
+        return found
+
+    def _is_outdated(self) -> bool:
+        return self._format(self.sql, self.file_in(self.folder)) < newest_format(self.KIND)
 
     def _upgrade(self) -> None:
         path = self.file_in(self.folder)
@@ -57,7 +63,7 @@ class Database:
             kept = path.with_suffix(f".format-{format_of(self.sql)}.sqlite")
             # SQLite cannot copy from a connection that is writing, so a second one reads.
             with new_file(kept, replace=True) as scratch, closing(connect(path)) as reader:
-                checked_copy(reader, scratch)
+                checked_copy(reader, scratch, self.folder)
             migrate(self.sql, self.KIND)
         notice(f"{self.folder}: upgraded to this version of tinyrel. The old file is {kept.name}")
 
@@ -88,14 +94,43 @@ class Database:
                 migrate(sql, cls.KIND)
                 sql.commit()
             with cls(path.parent) as database, database.writing():
+                # Errors should name the folder that the user knows, not the scratch one.
+                database.folder = Path(folder)
+                database.live_in(database.folder)
                 database.set_meta("uid", secrets.token_hex(8))
                 database.set_meta("name", Path(folder).resolve().name)
                 yield database
 
     def back_up(self, folder: Path | str) -> None:
-        """Copy everything into a new folder. Safe while people are working."""
+        """Copy everything into a new folder, and check the copy. Safe while people are working."""
         with self._new_file(Path(folder)) as path:
-            checked_copy(self.sql, path)
+            checked_copy(self.sql, path, self.folder)
+            with closing(connect(path)) as copy:
+                home = read_home(copy)
+                original = home.folder if home and home.is_backup else self.folder.resolve()
+                write_home(copy, Home(original, is_backup=True))
+
+    @classmethod
+    def restore(cls, backup: Path | str, folder: Path | str) -> None:
+        """Make a new live folder from a backup's folder or file, which is left as it is."""
+        source = cls.file_in(backup) if Path(backup).is_dir() else Path(backup)
+        if not source.is_file():
+            raise input_error(source, None, f"there is no backup of a {cls.KIND} here")
+        with cls._new_file(Path(folder)) as path:
+            with closing(_open(source)) as sql:
+                cls._format(sql, source)
+                checked_copy(sql, path, source)
+            with closing(connect(path)) as sql, sql:
+                sql.execute("BEGIN")
+                migrate(sql, cls.KIND)
+            with cls(path.parent) as restored, restored.writing():
+                restored.live_in(Path(folder))
+                restored.log("restore backup")
+
+    def live_in(self, folder: Path) -> None:
+        """Record that this is the live store, and where. Copies of it are then known as copies."""
+        with self.writing():
+            write_home(self.sql, Home(folder.resolve()))
 
     def close(self) -> None:
         self.sql.close()
@@ -115,8 +150,10 @@ class Database:
             self.sql.execute(begin)
             with self.sql:
                 yield
-        except sqlite3.OperationalError as error:
-            raise TinyrelError(f"{self.folder}: {error}; nothing was changed") from error
+        except sqlite3.DatabaseError as error:
+            if not is_file_trouble(error):
+                raise
+            raise TinyrelError(f"{self.folder}: {explain(error)}. Nothing was changed") from error
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -153,3 +190,10 @@ class Database:
             "INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)",
             *(time.time(), person, action, item, detail),
         )
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    try:
+        return connect(path)
+    except sqlite3.DatabaseError as error:
+        raise input_error(path, None, f"cannot be read: {explain(error)}") from None

@@ -15,15 +15,24 @@ DEFAULT_URL = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 
 Url = Annotated[str, typer.Option(help="The address at which people will reach the app.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_NewUrl = Annotated[
+    str | None, typer.Option(help="The app's address, if it has changed since `create`.")
+]
 _Folder = Annotated[Path, typer.Argument(metavar="DIR")]
 
 
 def print_links(tokens: dict[str, str], url: str, folder: Path) -> None:
+    """Print each person's link, and keep the address for the links that are made later."""
+    from tinyrel.campaign.folders import store_files
     from tinyrel.campaign.people import link
     from tinyrel.runtime.progress import notice
 
     for name, token in tokens.items():
         print(f"{name}\t{link(url, token)}", flush=True)
+    for file in store_files([folder]):
+        if file.folder == folder:
+            with file.kind(folder) as store, store.writing():
+                store.set_meta("url", None if url == DEFAULT_URL else url)
     notice(
         "Links are shown only once. Send each to its owner alone.\n"
         f"They work while this runs: tinyrel serve {shlex.quote(str(folder))}"
@@ -31,27 +40,33 @@ def print_links(tokens: dict[str, str], url: str, folder: Path) -> None:
 
 
 def add_people_commands(app: typer.Typer, kind: str) -> None:
-    def open_store(folder: Path) -> "Database":
+    def store_class() -> "type[Database]":
         from tinyrel.campaign.store import Campaign
         from tinyrel.campaign.study import Study
 
-        return Campaign(folder) if kind == Campaign.KIND else Study(folder)
+        return Campaign if kind == Campaign.KIND else Study
+
+    def open_store(folder: Path) -> "Database":
+        return store_class()(folder)
+
+    def print_new_links(tokens: dict[str, str], url: str | None, store: "Database") -> None:
+        print_links(tokens, url or store.meta("url") or DEFAULT_URL, store.folder)
 
     @app.command()
-    def invite(folder: _Folder, names: str, url: Url = DEFAULT_URL) -> None:
+    def invite(folder: _Folder, names: str, url: _NewUrl = None) -> None:
         """Add people, named with commas between them, and print their links."""
         from tinyrel.campaign import people
 
         with open_store(folder) as store:
-            print_links(people.invite(store, people.split_names(names)), url, folder)
+            print_new_links(people.invite(store, people.split_names(names)), url, store)
 
     @app.command()
-    def link(folder: _Folder, name: str, url: Url = DEFAULT_URL) -> None:
+    def link(folder: _Folder, name: str, url: _NewUrl = None) -> None:
         """Print a new link for someone, or for `lead`. Their old link stops working."""
         from tinyrel.campaign.people import new_token
 
         with open_store(folder) as store:
-            print_links({name: new_token(store, name)}, url, folder)
+            print_new_links({name: new_token(store, name)}, url, store)
 
     @app.command()
     def revoke(folder: _Folder, name: str) -> None:
@@ -64,7 +79,19 @@ def add_people_commands(app: typer.Typer, kind: str) -> None:
 
     @app.command()
     def backup(folder: _Folder, copy: Path) -> None:
-        """Copy everything into a new folder. Safe while people are working."""
+        """Copy everything into a new folder, and check the copy. Safe while people are working."""
         with open_store(folder) as store:
             store.back_up(copy)
-        print(f"Copied {folder} to {copy}.")
+        print(f"Copied {folder} to {copy}, and checked the copy.")
+
+    @app.command()
+    def restore(
+        copy: Annotated[Path, typer.Argument(help="A backup's folder, or its .sqlite file.")],
+        folder: _Folder,
+    ) -> None:
+        """Make a new live folder from a backup."""
+        store_class().restore(copy, folder)
+        print(
+            f"Restored {copy} to {folder}. The links are those of the time of the backup: "
+            "revoke again any that you revoked since."
+        )
