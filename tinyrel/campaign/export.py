@@ -5,12 +5,21 @@ from pathlib import Path
 
 from tinyrel.campaign.agreement import Agreement
 from tinyrel.campaign.consensus import REJECT, Answer, answered
-from tinyrel.campaign.status import Status, campaign_status
+from tinyrel.campaign.status import AgreementBasis, Status, campaign_status
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import IMPORTED
 from tinyrel.instance import Instance
 from tinyrel.schema import Group, Quorum, Schema
 from tinyrel.selection import chosen_overall, selection_statement
+
+AGREEMENT_BASES: dict[AgreementBasis, str] = {
+    "all": "Every item with votes is counted, since all have equally many.",
+    "share": "Only items whose number of votes did not depend on their outcome are counted: a "
+    "random share of those that were asked about.",
+    "incomplete": "These figures may be biased upward. They are from a random share of the items, "
+    "but some of its votes were imported and are fewer than the most allowed. If voting stopped "
+    "once an item was decided, agreement seems higher than it is.",
+}
 
 
 @dataclass(frozen=True)
@@ -109,8 +118,7 @@ def _facts(status: Status, quorum: Quorum, settled: int, imported: bool) -> dict
         for name, figures in status.agreement_by_group.items()
         if figures.items and len(status.agreement_by_group) > 1
     ]
-    overall = (
-        f"Overall: {describe_agreement(status.agreement)}. Only items whose number of votes did "
-        "not depend on their outcome are counted."
-    )
+    overall = f"Overall: {describe_agreement(status.agreement)}."
+    if status.agreement.kappa is not None:
+        overall += f" {AGREEMENT_BASES[status.agreement_basis]}"
     return {"Annotators": who, "Quorum": rule, "Agreement": " ".join([overall, *by_group])}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,18 @@ from tinyrel.campaign.agreement import (
 from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import everyone
 from tinyrel.campaign.store import Campaign
+from tinyrel.campaign.votes import IMPORTED
 
 _GOLD = "SELECT id FROM items WHERE state = 'gold'"
+
+AgreementBasis = Literal["all", "share", "incomplete"]
+"""The items on which agreement is measured.
+
+- all: every voted item, since all have equally many votes.
+- share: the random share that is asked about whatever its votes say.
+- incomplete: that share, but some of it was voted on elsewhere and may have been stopped early.
+  Only these figures can be biased.
+"""
 
 
 @dataclass(frozen=True)
@@ -58,13 +68,15 @@ class Progress:
     """Accepted items by label, in each group that has candidates."""
     open_by_group: dict[str, int]
     picked_by_model: int
+    """Accepted items that a model picked."""
     picked_at_random: int
-    """Like the last, counts accepted items."""
+    """Accepted items that were drawn at random, screened or not."""
 
 
 @dataclass(frozen=True)
 class Status(Progress):
     agreement: Agreement
+    agreement_basis: AgreementBasis
     agreement_by_group: dict[str, Agreement]
     annotators: list[AnnotatorStatus]
     confusions: list[Confusion]
@@ -85,8 +97,8 @@ def campaign_progress(campaign: Campaign) -> Progress:
     """The counts alone, which are much quicker to get than the whole status."""
     with campaign.reading():
         tallies = campaign.rows(
-            "SELECT state, grp, label, count(*), sum(chosen = 'model'), sum(chosen = 'random') "
-            "FROM items GROUP BY 1, 2, 3"
+            "SELECT state, grp, label, count(*), sum(chosen = 'model'), "
+            "sum(chosen IN ('random', 'screened')) FROM items GROUP BY 1, 2, 3"
         )
         votes = campaign.value(
             "SELECT (SELECT count(*) FROM responses) "
@@ -98,10 +110,13 @@ def campaign_progress(campaign: Campaign) -> Progress:
     classes = {group.name: {label.name: 0 for label in group.labels} for group in groups}
     still_open = dict.fromkeys(classes, 0)
     states: Counter[str] = Counter()
-    for state, group, label, count, *_ in tallies:
+    by_model = at_random = 0
+    for state, group, label, count, picked, drawn in tallies:
         states[state] += count
         if state == "accepted":
             classes[group][label] = count
+            by_model += picked
+            at_random += drawn
         elif state == "open":
             still_open[group] = count
     return Progress(
@@ -115,8 +130,8 @@ def campaign_progress(campaign: Campaign) -> Progress:
         target=campaign.settings.target,
         classes=classes,
         open_by_group=still_open,
-        picked_by_model=sum(row[4] for row in tallies if row[0] == "accepted"),
-        picked_at_random=sum(row[5] for row in tallies if row[0] == "accepted"),
+        picked_by_model=by_model,
+        picked_at_random=at_random,
     )
 
 
@@ -133,9 +148,9 @@ def campaign_status(campaign: Campaign) -> Status:
         ):
             numbers = _parsed(numbers)
             group_of[numbers], is_sampled[numbers] = groups.index(group), sampled
+        basis = _agreement_basis(campaign, peers)
 
-    # Stopping early gives easy items fewer votes. If all have equally many, none was cut short.
-    unbiased = is_sampled[votes.item] | (peers == peers[:1]).all()
+    measured = np.full(len(peers), True) if basis == "all" else is_sampled[votes.item]
     group_of_vote = group_of[votes.item]
     in_group = {name: group_of_vote == index for index, name in enumerate(groups)}
 
@@ -149,13 +164,27 @@ def campaign_status(campaign: Campaign) -> Status:
     ]
     return Status(
         **vars(progress),
-        agreement=agreement_among(unbiased),
+        agreement=agreement_among(measured),
+        agreement_basis=basis,
         agreement_by_group={
-            name: agreement_among(unbiased & chosen) for name, chosen in in_group.items()
+            name: agreement_among(measured & chosen) for name, chosen in in_group.items()
         },
         annotators=annotators,
         confusions=sorted(confusions, key=lambda confusion: -confusion.pairs),
     )
+
+
+def _agreement_basis(campaign: Campaign, peers: Numbers) -> AgreementBasis:
+    # Stopping early gives easy items fewer votes. If all have equally many, none was cut short.
+    if (peers == peers[:1]).all():
+        return "all"
+    # The queue asks about its share whatever the votes say, but another tool need not have.
+    cut_short = campaign.value(
+        "SELECT 1 FROM history WHERE action = ? AND item IN "
+        "(SELECT id FROM items INDEXED BY items_to_ask WHERE needed > 0 AND sampled) LIMIT 1",
+        IMPORTED,
+    )
+    return "incomplete" if cut_short else "share"
 
 
 def _load_votes(campaign: Campaign) -> _Votes:

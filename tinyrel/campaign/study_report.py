@@ -1,14 +1,15 @@
 """A study's results: accuracy by group for people and models, with 95% intervals."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import hypot, sqrt
 from statistics import fmean
+from typing import NamedTuple
 
-from tinyrel.campaign.people import everyone
 from tinyrel.campaign.study import UNGROUPED, Study
+from tinyrel.campaign.study_answers import Participation, participation
 
+# The normal distribution's quantile for a 95% interval.
 _Z = 1.959964
 
 
@@ -23,7 +24,9 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Row:
+class Performance:
+    """How one participant, one model or all counted participants did."""
+
     name: str
     answers: int
     groups: dict[str, Score]
@@ -33,15 +36,32 @@ class Row:
 
 
 @dataclass(frozen=True)
+class ParticipantPerformance(Performance):
+    status: Participation
+
+
+@dataclass(frozen=True)
 class StudyReport:
     shots: int
     protocol: str
     questions: int
     ways: dict[str, int]
-    people: Row
-    """In each group, the mean of the participants' accuracies."""
-    participants: list[Row]
-    models: list[Row]
+    people: Performance
+    """In each group, the mean accuracy of the participants who are counted."""
+    counted: int
+    """How many participants have finished, and are not left out."""
+    participants: list[ParticipantPerformance]
+    models: list[Performance]
+
+
+class _Mark(NamedTuple):
+    """One answer, marked."""
+
+    who: int | str
+    """A participant's id or a model's name."""
+    group: str
+    question: int
+    right: bool
 
 
 def wilson(accuracy: float, count: int) -> Score:
@@ -54,55 +74,57 @@ def wilson(accuracy: float, count: int) -> Score:
 def study_report(study: Study) -> StudyReport:
     ways = {group.name or UNGROUPED: group.episodes.classes.shape[1] for group in study.groups}
     with study.reading():
-        by_person, by_model = (
-            study.rows(
-                f"SELECT {who}, coalesce(grp, ?), question, choice = truth FROM {table} "
-                "JOIN questions ON questions.id = question JOIN episodes ON episodes.id = episode",
-                UNGROUPED,
-            )
-            for who, table in (("person", "answers"), ("model", "predictions"))
-        )
-        participants = [
-            _own_row(person.name, [row[1:] for row in by_person if row[0] == person.id], ways)
-            for person in everyone(study)
-            if not person.lead
-        ]
-    models = [
-        _own_row(model, [row[1:] for row in by_model if row[0] == model], ways)
-        for model in sorted({row[0] for row in by_model})
-    ]
-    # People tend to miss the same questions, so a question counts once however many answer it.
-    asked = Counter(group for group, _ in {row[1:3] for row in by_person})
-    pooled = {
-        group: wilson(
-            fmean(row.groups[group].accuracy for row in participants if group in row.groups),
-            asked[group],
-        )
-        for group in ways
-        if asked[group]
-    }
+        of_people = _marks(study, "person", "answers")
+        of_models = _marks(study, "model", "predictions")
+        statuses = participation(study)
+
+    def performance(name: str, marks: list[_Mark], whose: Collection[int | str]) -> Performance:
+        return _performance(name, [mark for mark in marks if mark.who in whose], ways)
+
+    counted = {person.id for person, status in statuses.items() if status == "counted"}
     return StudyReport(
         shots=study.groups[0].episodes.support.shape[2],
         protocol=study.meta("protocol"),
         questions=study.size()[1],
         ways=ways,
-        people=_row("People", len(by_person), pooled, ways),
-        participants=participants,
-        models=models,
+        people=performance("People", of_people, counted),
+        counted=len(counted),
+        participants=[
+            ParticipantPerformance(
+                **vars(performance(person.name, of_people, [person.id])), status=status
+            )
+            for person, status in statuses.items()
+        ],
+        models=[
+            performance(model, of_models, [model])
+            for model in sorted({str(mark.who) for mark in of_models})
+        ],
     )
 
 
-def _own_row(name: str, answers: Sequence[tuple[str, int, int]], ways: dict[str, int]) -> Row:
-    marks = {group: [right for of, _, right in answers if of == group] for group in ways}
-    groups = {group: wilson(fmean(found), len(found)) for group, found in marks.items() if found}
-    return _row(name, len(answers), groups, ways)
+def _marks(study: Study, who: str, table: str) -> list[_Mark]:
+    rows = study.rows(
+        f"SELECT {who}, coalesce(grp, ?), question, choice = truth FROM {table} "
+        "JOIN questions ON questions.id = question JOIN episodes ON episodes.id = episode",
+        UNGROUPED,
+    )
+    return [_Mark(*row) for row in rows]
 
 
-def _row(name: str, answers: int, groups: dict[str, Score], ways: dict[str, int]) -> Row:
-    if len(groups) < len(ways):
-        return Row(name, answers, groups, None)
+def _performance(name: str, marks: Sequence[_Mark], groups: Collection[str]) -> Performance:
+    scores = {}
+    for group in groups:
+        if own := [mark for mark in marks if mark.group == group]:
+            # People tend to miss the same questions, so each counts once however many answer it.
+            questions = len({mark.question for mark in own})
+            scores[group] = wilson(fmean(mark.right for mark in own), questions)
+    mean = _mean(scores.values()) if len(scores) == len(groups) else None
+    return Performance(name, len(marks), scores, mean)
+
+
+def _mean(scores: Collection[Score]) -> Score:
     # Groups are independent, so their distances to each bound add in squares.
-    mean = fmean(score.accuracy for score in groups.values())
-    below = hypot(*(score.accuracy - score.low for score in groups.values())) / len(groups)
-    above = hypot(*(score.high - score.accuracy for score in groups.values())) / len(groups)
-    return Row(name, answers, groups, Score(mean, mean - below, mean + above))
+    mean = fmean(score.accuracy for score in scores)
+    below = hypot(*(score.accuracy - score.low for score in scores)) / len(scores)
+    above = hypot(*(score.high - score.accuracy for score in scores)) / len(scores)
+    return Score(mean, mean - below, mean + above)

@@ -15,15 +15,18 @@ def print_json(value: object) -> None:
 
 
 def print_status(status: "Status") -> None:
-    from tinyrel.campaign.export import describe_agreement
+    from tinyrel.campaign.export import AGREEMENT_BASES, describe_agreement
 
     counts = ("accepted", "rejected", "unresolved", "adjudicated", "open", "votes")
     print(", ".join(f"{getattr(status, name):,} {name}" for name in counts))
     print(f"Agreement: {describe_agreement(status.agreement)}")
+    if status.agreement.kappa is not None:
+        print(AGREEMENT_BASES[status.agreement_basis])
     if status.picked_by_model:
         print(
             f"Of the accepted, a model picked {status.picked_by_model:,}, "
-            f"and {status.picked_at_random:,} were drawn at random."
+            f"and {status.picked_at_random:,} were drawn at random. A model's picks are easier "
+            "than the rest, so use them for training and not for testing."
         )
     _print_table(
         ("Group", "Label", f"Accepted (target {status.target})"),
@@ -74,18 +77,25 @@ def print_doubts(doubts: Sequence[dict[str, Any]]) -> None:
 def print_report(report: "StudyReport") -> None:
     print(
         f"{report.shots}-shot accuracy in % with 95% intervals; {report.questions} questions, "
-        f"{report.protocol} sampling"
+        f"{report.protocol} sampling. People are those who finished and are not left out: "
+        f"{report.counted} of {len(report.participants)}."
     )
+    named = [(report.people.name, report.people)]
+    named += [
+        (one.name if one.status == "counted" else f"{one.name} ({one.status})", one)
+        for one in report.participants
+    ]
+    named += [(model.name, model) for model in report.models]
     _print_table(
         ("", "Answers", *(f"{group} ({ways})" for group, ways in report.ways.items()), "Mean"),
         (
             (
-                row.name,
-                str(row.answers),
-                *(str(row.groups.get(group, "-")) for group in report.ways),
-                str(row.mean or "-"),
+                name,
+                str(one.answers),
+                *(str(one.groups.get(group, "-")) for group in report.ways),
+                str(one.mean or "-"),
             )
-            for row in (report.people, *report.participants, *report.models)
+            for name, one in named
         ),
     )
 

@@ -73,32 +73,68 @@ def score(
     preset: Annotated[str | None, typer.Option(help=_AS_BENCHMARK)] = None,
     method: Annotated[str | None, typer.Option(help=_AS_BENCHMARK)] = None,
     encoder: Annotated[str | None, typer.Option(help=_AS_BENCHMARK)] = None,
+    train: Annotated[
+        str | None,
+        typer.Option(metavar="SOURCE", help="What to train on (the study's other groups)."),
+    ] = None,
     steps: Annotated[int | None, typer.Option(help=_AS_BENCHMARK)] = None,
     seed: Annotated[int | None, typer.Option(help=_AS_BENCHMARK)] = None,
 ) -> None:
     """Test a model on the study's own questions, and add it to the report."""
-    score_model(folder, preset=preset, method=method, encoder=encoder, steps=steps, seed=seed)
+    score_model(
+        folder, preset=preset, method=method, encoder=encoder, train=train, steps=steps, seed=seed
+    )
     report(folder)
 
 
-def score_model(folder: Path | str, **settings: Any) -> None:
-    """Store a model's answers, named after `settings`, which are those of `run_benchmark`.
-
-    For each group, the model is trained on the source's other groups.
-    """
+def score_model(folder: Path | str, **settings: Any) -> str:
+    """Store a model's answers, and return its name. `settings` are those of `run_benchmark`."""
     from tinyrel.campaign.study import Study
-    from tinyrel.models.benchmark import predict_episodes
+    from tinyrel.models.study import score_on_study
 
-    settings = {name: value for name, value in settings.items() if value is not None}
-    name = ", ".join(f"{key} {value}" for key, value in settings.items()) or "default"
     with Study(folder) as study:
-        settings["protocol"] = study.meta("protocol")
-        instances = study.instances()
-        predicted = [
-            predict_episodes(instances, group.name, group.episodes, study.schema, **settings)
-            for group in study.groups
-        ]
-        study.record_model(f"Model ({name})", predicted)
+        return score_on_study(study, **settings)
+
+
+@app.command()
+def remove_model(
+    folder: Folder,
+    name: Annotated[str, typer.Argument(help="The model's name in the report, or a part of it.")],
+) -> None:
+    """Take a scored model out of the report."""
+    from tinyrel.campaign import study_answers
+    from tinyrel.campaign.study import Study
+
+    with Study(folder) as study:
+        print(f"Removed {study_answers.remove_model(study, name)}.")
+
+
+@app.command()
+def leave_out(
+    folder: Folder,
+    name: Annotated[str, typer.Argument(help="The participant.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Count them again.")] = False,
+) -> None:
+    """Keep a participant out of the figures for People. Their answers are kept."""
+    from tinyrel.campaign import study_answers
+    from tinyrel.campaign.study import Study
+
+    with Study(folder) as study:
+        (study_answers.count_again if undo else study_answers.leave_out)(study, name)
+    report(folder)
+
+
+@app.command()
+def export_answers(
+    folder: Folder,
+    out: Annotated[Path, typer.Argument(help="The table to write: .csv, .tsv or .xlsx.")],
+) -> None:
+    """Write every participant's answers."""
+    from tinyrel.campaign import study_answers
+    from tinyrel.campaign.study import Study
+
+    with Study(folder) as study:
+        print(f"Wrote {study_answers.export_answers(study, out):,} answers to {out}.")
 
 
 add_people_commands(app, "study")
