@@ -33,6 +33,15 @@ def _given(**options: object) -> dict[str, object]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def _explain_selection(selection: str, changes: dict[str, object]) -> None:
+    from tinyrel.runtime.progress import warn
+
+    if selection == "greedy" and changes.keys() & {"selection", "steer"}:
+        warn("A model's picks are easier than their source: train on them, but do not test.")
+    if selection != "greedy" and "random_share" in changes:
+        warn("--random-share takes effect only with --selection greedy.")
+
+
 @app.command()
 def create(
     folder: Folder,
@@ -78,18 +87,20 @@ def create(
         steer=steer,
         random_share=random_share,
     )
+    settings = CampaignSettings().changed(**changes)
     tokens = create_campaign(
         folder,
         instances,
         names,
         schema=chosen,
         guide=load_guide(guide, chosen),
-        settings=CampaignSettings().changed(**changes),
+        settings=settings,
     )
     rule = chosen.quorum
     notice(f"{len(instances):,} candidates; {rule.agree} of {rule.annotators} must agree.")
     if len(names) < rule.annotators:
         notice(f"With only {len(names)} annotators, some items will wait for you to settle them.")
+    _explain_selection(settings.selection, changes)
     print_links(tokens, url, folder)
 
 
@@ -137,3 +148,4 @@ def change(
         if guide:
             campaign.change_guide(load_guide(guide, campaign.schema))
         print(campaign.settings)
+        _explain_selection(campaign.settings.selection, changes)
