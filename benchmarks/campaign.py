@@ -5,16 +5,22 @@ The sentences are the bundled sample's, numbered to make them distinct. The vote
 
 import argparse
 import random
+import re
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
+from threading import Event
 
 import numpy as np
+import requests
 
 from tests.campaign.crowd import faults, vote_at_once
 from tinyrel.campaign.candidates import create_campaign
@@ -75,6 +81,55 @@ def commands(scratch: Path, count: int) -> None:
     command("status", "status", folder, "--json")
     command("export", "export", folder, scratch / "dataset.jsonl")
     command("export-votes", "export-votes", folder, scratch / "all.csv")
+    command("backup", "backup", folder, scratch / "backup")
+
+
+@contextmanager
+def serving(folder: Path) -> Iterator[str]:
+    """Run the real server, and yield its address."""
+    line = [sys.executable, "-m", "tinyrel", "serve", str(folder), "--port=0"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            addresses = (re.search(r"http://127\.0\.0\.1:\d+", said) for said in server.stderr)
+            yield next(filter(None, addresses))[0]
+        finally:
+            server.terminate()
+
+
+def save_until(stop: Event, url: str, token: str, items: Iterator[int]) -> list[float]:
+    """Vote twice a second, by the route that browsers use. Returns each save's milliseconds."""
+    waits = []
+    with requests.Session() as session:
+        session.trust_env = False
+        session.headers["X-Tinyrel-Key"] = token
+        session.post(f"{url}/api/sync", json=[]).raise_for_status()
+        while not stop.wait(0.5):
+            item = next(items)
+            event = {"id": str(item), "kind": "vote", "item": item, "label": REJECT}
+            started = time.perf_counter()
+            reply = session.post(f"{url}/api/sync", json=[event])
+            waits.append(1000 * (time.perf_counter() - started))
+            assert reply.json()["refused"] == []
+    return waits
+
+
+def saves_during_import(scratch: Path, count: int) -> None:
+    """Five people vote through the server, on items that the import is changing too."""
+    instances, folder, table = labelled(count), scratch / "busy", scratch / "busy.csv"
+    voters = [f"voter{n}" for n in range(5)]
+    tokens = create_campaign(folder, instances, [*TEAM, *voters])
+    write_votes(table, instances, 3)
+    stop, items = Event(), iter(random.Random(0).sample(range(1, count + 1), count))
+    with serving(folder) as url, ThreadPoolExecutor(len(voters)) as pool:
+        saving = [pool.submit(save_until, stop, url, tokens[name], items) for name in voters]
+        try:
+            command(f"import-votes, {3 * count:,} votes, served", "import-votes", folder, table)
+        finally:
+            stop.set()
+        waits = [wait for voter in saving for wait in voter.result()]
+    with Campaign(folder) as campaign:
+        missing = 3 * count + len(waits) - campaign.value("SELECT count(*) FROM votes")
+    print(f"{len(waits):,} saves meanwhile: {spread(waits)}; {missing} votes missing")
 
 
 def crowd(scratch: Path) -> None:
@@ -113,6 +168,7 @@ def main() -> None:
     count = parser.parse_args().candidates
     with TemporaryDirectory() as scratch:
         commands(Path(scratch), count)
+        saves_during_import(Path(scratch), count)
         lone_annotator(Path(scratch), count)
         crowd(Path(scratch))
 

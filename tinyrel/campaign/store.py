@@ -1,6 +1,9 @@
 """A campaign: its settings and its items. Its tables are defined in `migrations`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
@@ -10,6 +13,7 @@ from tinyrel.campaign.guide import Guide
 from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
+from tinyrel.runtime.progress import warn
 from tinyrel.schema import Group, Schema
 
 UNTOUCHED = (
@@ -31,6 +35,38 @@ class Campaign(Database):
     """An open campaign folder. Use it in a `with` block; `create_campaign` makes a new one."""
 
     KIND = "campaign"
+
+    def __init__(self, folder: Path | str) -> None:
+        super().__init__(folder)
+        try:
+            with super().reading():
+                is_pending = self.has_pending_import()
+            if is_pending:
+                # That module builds on this one, so it cannot be imported at the top.
+                from tinyrel.campaign.pending_import import finish_abandoned_import
+
+                finish_abandoned_import(self)
+        except TinyrelError as error:
+            # On a full disk, the campaign must still open for a backup to another.
+            warn(str(error))
+
+    def has_pending_import(self) -> bool:
+        """Whether part of a large import of votes is stored but not yet counted."""
+        return self.value("SELECT 1 FROM pending_import LIMIT 1") is not None
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Every query in the block sees the same moment, and never half of an import."""
+        is_inner = self.sql.in_transaction
+        while True:
+            with super().reading():
+                if is_inner or not self.has_pending_import():
+                    yield
+                    return
+            from tinyrel.campaign.pending_import import only_import
+
+            with only_import(self):
+                pass
 
     @cached_property
     def schema(self) -> Schema:
@@ -75,7 +111,12 @@ class Campaign(Database):
         return bool(self.value("SELECT state = 'gold' FROM items WHERE id = ?", number))
 
     def number_of(self, candidate_id: str) -> int:
-        number: int | None = self.value("SELECT id FROM items WHERE key = ?", candidate_id)
+        """The item with this id, or with a further id under which it was added again."""
+        number: int | None = self.value(
+            "SELECT id FROM items "
+            "WHERE key = coalesce((SELECT key FROM aliases WHERE alias = ?), ?)",
+            *(candidate_id, candidate_id),
+        )
         if number is None:
             raise TinyrelError(f"no candidate in this campaign has the id {candidate_id!r}")
         return number

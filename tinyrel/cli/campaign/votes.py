@@ -20,7 +20,7 @@ def import_votes(
         bool, typer.Option("--add-annotators", help="Add people whom the campaign lacks.")
     ] = False,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Overwrite a person's earlier vote.")
+        bool, typer.Option("--replace", help="Overwrite a person's earlier vote, or a ruling.")
     ] = False,
 ) -> None:
     """Add votes made elsewhere, all or none. A table has the columns annotator, id and label."""
@@ -32,11 +32,13 @@ def import_votes(
             campaign, file, add_annotators=add_annotators, replace=replace
         )
     print(f"Votes: {done.added:,} added, {done.replaced:,} replaced, {done.unchanged:,} unchanged.")
+    if done.skips or done.rulings:
+        print(f"Also imported: {done.skips:,} skips and {done.rulings:,} of the lead's rulings.")
 
 
 @app.command()
 def export_votes(folder: Folder, out: Out) -> None:
-    """Write every vote."""
+    """Write every vote and skip, with the lead's rulings, as a table that imports again."""
     from tinyrel.campaign import vote_tables
     from tinyrel.campaign.store import Campaign
 

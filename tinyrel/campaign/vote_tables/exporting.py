@@ -1,0 +1,101 @@
+"""A campaign's votes, and its history, as tables."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import orjson
+
+from tinyrel.campaign.consensus import Answer
+from tinyrel.campaign.store import Campaign
+from tinyrel.campaign.vote_tables.labels import skip_spellings
+from tinyrel.campaign.vote_tables.rows import OFFSET_COLUMNS, REVIEWED, RULING_COLUMNS, SETTLED
+from tinyrel.io.tables import write_table
+
+_COLUMNS = (
+    *("annotator", "id", "label", *OFFSET_COLUMNS, "note", "seconds", "time", "group", "state"),
+    *("chosen_by", "text", "head", "tail", "candidate_offsets", "full_share", "simulated"),
+    *("past_limit", *RULING_COLUMNS),
+)
+_ITEM_FIELDS = "items.id, key, grp, state, chosen, sampled, record"
+_RESPONSES = f"""
+    SELECT name, simulated, responses.label, responses.spans, note, seconds, at, {_ITEM_FIELDS}
+    FROM responses JOIN people ON people.id = person JOIN items ON items.id = item
+    ORDER BY responses.id
+"""
+_RULINGS_ALONE = f"""
+    SELECT NULL, 0, NULL, '', NULL, NULL, NULL, {_ITEM_FIELDS}
+    FROM rulings CROSS JOIN items ON items.id = item
+    WHERE NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id) ORDER BY rulings.id
+"""
+_NO_OFFSETS = (None,) * len(OFFSET_COLUMNS)
+_NO_RULING = (None,) * len(RULING_COLUMNS)
+
+
+def export_votes(campaign: Campaign, path: Path | str) -> None:
+    """Write every vote and skip, with how its item was chosen and settled, for `import_votes`.
+
+    `head` and `tail` are the mentions as the vote has them. Offsets mark swaps and mends.
+    """
+    with campaign.reading():
+        write_table(Path(path), _COLUMNS, _vote_rows(campaign))
+
+
+def _vote_rows(campaign: Campaign) -> Iterator[Sequence[object]]:
+    skip_word = {group.name: skip_spellings(group)[0] for group in campaign.schema.groups}
+    rulings = {
+        number: (REVIEWED if review else SETTLED, *cells)
+        for number, review, *cells in campaign.rows(
+            "SELECT item, review, label, spans, accepted_label FROM rulings"
+        )
+    }
+    most = campaign.schema.quorum.annotators
+    votes_so_far: Counter[int] = Counter()
+    for query in (_RESPONSES, _RULINGS_ALONE):
+        for row in campaign.sql.execute(query):
+            name, simulated, label, spans, note, seconds, at = row[:7]
+            number, key, group, state, chosen, sampled, record = row[7:]
+            past_limit = False
+            if label:
+                votes_so_far[number] += 1
+                past_limit = votes_so_far[number] > most and state != "gold"
+            elif name:
+                label = skip_word[group]
+            offsets = Answer(label, spans).offsets if spans else None
+            yield (
+                *(name, key, label, *(offsets or _NO_OFFSETS), note, seconds, _timestamp(at)),
+                *(group, state, chosen, *_sentence_cells(record, offsets)),
+                "yes" if sampled else "no",
+                "yes" if simulated else None,
+                "yes" if past_limit else None,
+                *rulings.get(number, _NO_RULING),
+            )
+
+
+def _sentence_cells(record: bytes, offsets: Sequence[int] | None) -> tuple[str, str, str, str]:
+    """The text, the names at the vote's offsets, and the candidate's own offsets."""
+    # Building an Instance for each row would double the time of a large export.
+    fields = orjson.loads(record)
+    text, head, tail = fields["text"], fields["head"], fields["tail"]
+    given = f"{head['start']} {head['end']} {tail['start']} {tail['end']}"
+    if offsets is None:
+        return text, head["text"], tail["text"], given
+    head_start, head_end, tail_start, tail_end = offsets
+    return text, text[head_start:head_end], text[tail_start:tail_end], given
+
+
+def export_history(campaign: Campaign, path: Path | str) -> None:
+    """Write every change ever made, oldest first."""
+    columns = ("time", "person", "action", "id", "detail")
+    with campaign.reading():
+        rows = campaign.sql.execute(
+            "SELECT at, name, action, key, detail FROM history "
+            "LEFT JOIN people ON people.id = person LEFT JOIN items ON items.id = item "
+            "ORDER BY history.id"
+        )
+        write_table(Path(path), columns, ((_timestamp(at), *rest) for at, *rest in rows))
+
+
+def _timestamp(at: float | None) -> str | None:
+    return None if at is None else datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
