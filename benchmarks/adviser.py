@@ -144,7 +144,7 @@ def votes_beside_the_adviser(folder: Path, truths: dict[str, str], spell: float 
         hands = {person: sync(campaign, person, [])["hand"] for person in people}
         team = cycle(people)
         for advised in (False, True, False, True):
-            with Assistant(served_models(), [folder] * advised) as assistant:
+            with Assistant(served_models(), [folder] if advised else []) as assistant:
                 until = time.monotonic() + spell
                 while time.monotonic() < until:
                     person = next(team)
