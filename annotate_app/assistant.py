@@ -34,13 +34,14 @@ class Assistant:
 
     def __init__(self, models: Models, campaigns: Iterable[Path]) -> None:
         self._models = models
+        # For each campaign, the latest change that the model has seen.
         self._advised = dict.fromkeys(campaigns, 0)
         self._failures: dict[Path, str] = {}
         self._next_try: dict[Path, float] = {}
         self._closed = Event()
-        self._advising = Worker(10, {"OMP_NUM_THREADS": "1"})
+        self._advising = Worker(niceness=10, environment={"OMP_NUM_THREADS": "1"})
         # The lead is waiting for this one, and it may take minutes, so it has its own process.
-        self._classifying = Worker(5)
+        self._classifying = Worker(niceness=5)
 
     def classify(self, support: Iterable[Instance], query: Instance, pretrained: bool) -> Verdict:
         return self._classifying.call(self._models.classify, tuple(support), query, pretrained)
@@ -57,7 +58,7 @@ class Assistant:
             self.advise()
 
     def advise(self) -> None:
-        """One round. A failure is printed once, and is tried again a minute later."""
+        """One round. A failure is logged once, and is tried again a minute later."""
         for folder in self._advised:
             if time.monotonic() < self._next_try.get(folder, 0):
                 continue

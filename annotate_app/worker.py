@@ -30,10 +30,11 @@ class Worker:
         """Run a module's top-level function there. Whatever goes wrong is a TinyrelError."""
         with self._lock:
             try:
-                pipe = self._pipe = self._pipe or self._start()
-                pipe.send((function, arguments))
+                if self._pipe is None:
+                    self._pipe = self._start()
+                self._pipe.send((function, arguments))
                 result: T
-                result, failure = pipe.recv()
+                result, failure = self._pipe.recv()
             except (EOFError, OSError):
                 self._pipe = None
                 raise TinyrelError("the model's process stopped; is memory short?") from None
@@ -63,6 +64,7 @@ def _work(pipe: Connection, niceness: int, environment: Mapping[str, str]) -> No
 
 
 def _outcome(function: Callable[..., Any], arguments: tuple[object, ...]) -> tuple[Any, str | None]:
+    """The result and None, or None and why the call failed."""
     try:
         return function(*arguments), None
     except TinyrelError as error:

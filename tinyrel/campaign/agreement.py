@@ -19,6 +19,7 @@ class Agreement:
 
 def peers_and_allies(items: Numbers, answers: Numbers) -> tuple[Numbers, Numbers]:
     """For each vote, the other votes on its item, and those among them that agree with it."""
+    # A camp is the votes for one answer on one item. Each camp gets a number of its own.
     camps = items * (answers.max(initial=0) + 1) + answers
     _, camp, sizes = np.unique(camps, return_inverse=True, return_counts=True)
     return np.bincount(items)[items] - 1, sizes[camp] - 1
@@ -33,6 +34,7 @@ def agreement(answers: Numbers, peers: Numbers, allies: Numbers) -> Agreement:
     answers, allies, peers = (column[peers > 0] for column in (answers, allies, peers))
     if not len(answers):
         return Agreement(0, None, None)
+    # The weights of an item's votes add up to 1.
     weights = 1 / (peers + 1)
     count, votes = round(weights.sum()), len(answers)
     totals = np.bincount(answers)
@@ -49,6 +51,7 @@ def agreement(answers: Numbers, peers: Numbers, allies: Numbers) -> Agreement:
 def disagreeing_pairs(items: Numbers, labels: Numbers) -> list[tuple[int, int, int]]:
     """Two labels and how many pairs of votes split between them, most frequent first."""
     size = labels.max(initial=0) + 1
+    # Sorted by item and then label, any two votes on one item are a few places apart.
     items, labels = np.divmod(np.sort(items * size + labels), size)
     found = [np.empty(0, dtype=np.int64)]
     for gap in range(1, np.bincount(items).max(initial=0)):

@@ -110,9 +110,8 @@ def _facts(status: Status, quorum: Quorum, settled: int, imported: bool) -> dict
         f"Unresolved: {status.unresolved:,}. Still open: {status.open:,}."
     )
     if status.adjudicated:
-        rule += f" Settled by the lead: {status.adjudicated:,}, " + (
-            f"of which {settled:,} are included, marked `adjudicated`." if settled else "left out."
-        )
+        fate = f"of which {settled:,} are included, marked `adjudicated`" if settled else "left out"
+        rule += f" Settled by the lead: {status.adjudicated:,}, {fate}."
     by_group = [
         f"{name}: {describe_agreement(figures)}."
         for name, figures in status.agreement_by_group.items()

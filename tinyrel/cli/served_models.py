@@ -27,7 +27,8 @@ def _advise(folder: Path) -> Advice:
 
 
 @cache
-def _adviser(_: Path) -> "Adviser":
+def _adviser(_folder: Path) -> "Adviser":
+    """One adviser for each campaign, since it keeps that campaign's features."""
     from tinyrel.models.adviser import Adviser
 
     return Adviser()
@@ -36,7 +37,10 @@ def _adviser(_: Path) -> "Adviser":
 def _classify(
     model: Path | None, support: tuple[Instance, ...], query: Instance, pretrained: bool
 ) -> Verdict:
-    classifier = _classifier(support, *((model, None) if pretrained else (None, "ngrams")))
+    if pretrained:
+        classifier = _classifier(support, model=model, encoder=None)
+    else:
+        classifier = _classifier(support, model=None, encoder="ngrams")
     [prediction] = classifier.predict([query])
     return prediction.scores, classifier.nearest(query, _NEAREST)
 
