@@ -1,26 +1,18 @@
 """How many of TinyRel-CM's gold pairs `align` finds in that dataset's own sentences."""
 
-import tempfile
-from pathlib import Path
-
 from benchmarks.prose import data_parser, dictionaries
 from tinyrel.crawlers.align import align
+from tinyrel.crawlers.align.dictionary import Dictionaries
 from tinyrel.crawlers.align.ranking import LAST_BELOW
 from tinyrel.instance import Instance
-from tinyrel.io.reading import read_json_lines
-from tinyrel.io.tables import write_table
-from tinyrel.io.writing import write_json_lines
 from tinyrel.sources import load_source
 
 
-def recall(gold: list[Instance], word_lists: list[str], folder: Path) -> dict[str, float]:
+def recall(gold: list[Instance], names: Dictionaries) -> dict[str, float]:
     """A pair counts only if its group and the offsets of both mentions are right."""
     texts = dict.fromkeys(instance.text for instance in gold)
-    write_json_lines(folder / "corpus.jsonl", ({"text": text} for text in texts))
-    align([folder / "corpus.jsonl"], word_lists, folder / "candidates.jsonl")
     by_names: dict[tuple, list[Instance]] = {}
-    for _, record in read_json_lines(folder / "candidates.jsonl"):
-        candidate = Instance.from_dict(record)
+    for candidate in align(list(texts), names):
         by_names.setdefault(_names(candidate), []).append(candidate)
 
     scores = []
@@ -33,9 +25,12 @@ def recall(gold: list[Instance], word_lists: list[str], folder: Path) -> dict[st
     }
 
 
-def write_gold_names(gold: list[Instance], path: Path) -> None:
-    names = {(span.text, span.type) for instance in gold for span in instance.spans.values()}
-    write_table(path, ["name", "type"], sorted(names))
+def gold_names(gold: list[Instance]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for instance in gold:
+        for span in instance.spans.values():
+            names.setdefault(span.type, []).append(span.text)
+    return names
 
 
 def _names(instance: Instance) -> tuple:
@@ -56,13 +51,10 @@ def _marks_the_same(candidate: Instance, gold: Instance) -> bool:
 def main() -> None:
     data = data_parser(__doc__).parse_args().data
     gold = load_source("tinyrel_cm").instances
-    with tempfile.TemporaryDirectory() as scratch:
-        names = Path(scratch, "names.tsv")
-        write_gold_names(gold, names)
-        for title, extra in (("with its entity names", [str(names)]), ("without them", [])):
-            print(f"{len(gold):,} gold pairs, the public dictionaries {title}:")
-            for measure, share in recall(gold, dictionaries(data) + extra, Path(scratch)).items():
-                print(f"  {share:.1%} {measure}")
+    for title, extra in (("with its entity names", [gold_names(gold)]), ("without them", [])):
+        print(f"{len(gold):,} gold pairs, the public dictionaries {title}:")
+        for measure, share in recall(gold, dictionaries(data) + extra).items():
+            print(f"  {share:.1%} {measure}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from benchmarks.prose import TEXT_FIELDS, data_parser, dictionaries
-from tinyrel.crawlers.align.dictionary import DictionaryFile, load_dictionary
+from tinyrel.crawlers.align.dictionary import list_dictionaries, load_dictionary
 from tinyrel.crawlers.align.folding import fold
 from tinyrel.crawlers.align.words import chinese_words
 from tinyrel.crawlers.corpus import Corpus
@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--hide", type=float, default=0.3)
     options = parser.parse_args()
-    files = map(DictionaryFile.parse, dictionaries(options.data))
+    files = list_dictionaries(dictionaries(options.data))
     dictionary = load_dictionary(files, default_schema(), Counter())
     types = dict(zip(dictionary.names, dictionary.types, strict=True))
     hidden = set(random.Random(options.seed).sample(list(types), int(options.hide * len(types))))

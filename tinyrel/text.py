@@ -160,7 +160,7 @@ def _wrapped_lines(lines: Sequence[str]) -> set[int]:
             if len(starts) < 3 or not all(map(str.isupper, starts)):
                 wrapped.update(run)
             run = []
-        if _is_finished(line) or _STARTS_A_BLOCK.match(following):
+        if ends_for_good(line) or _STARTS_A_BLOCK.match(following):
             run = []
         elif _CANNOT_END_A_PHRASE.search(line[-6:]):
             wrapped.update([*run, number])
@@ -174,8 +174,8 @@ def _wrapped_lines(lines: Sequence[str]) -> set[int]:
     return wrapped
 
 
-def _is_finished(line: str) -> bool:
-    """Whether a line ends a sentence, introduces something, or is a heading or a table's row."""
+def ends_for_good(line: str) -> bool:
+    """Whether a stripped line is empty, ends in a stop or a colon, or is a heading or table row."""
     last = line.rstrip(CLOSERS)[-1:]
     if last == ".":
         return _ENDS_IN_A_FULL_STOP.search(line.rstrip(CLOSERS)[-10:]) is not None

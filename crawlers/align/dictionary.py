@@ -1,25 +1,24 @@
-"""Typed entity names, from word lists, word and frequency lists, or name and type tables."""
+"""Typed entity names, merged from files and from lists in memory."""
 
-import re
+import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
-from tinyrel.crawlers.align.folding import fold, is_chinese
+from tinyrel.crawlers.align.dictionary_files import DictionaryFile, Entry
+from tinyrel.crawlers.align.folding import fold_cells
+from tinyrel.crawlers.align.spellings import close_gaps
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.io.tables import Row, read_rows
 from tinyrel.schema import Schema
 
 MAX_NAME_LENGTH = 100
 
-_NAME_HEADERS = frozenset("name term word entity 名称 名字 词 词语 词条 术语 实体 实体名称".split())  # noqa: SIM905
-_TYPE_HEADERS = frozenset(["type", "category", "entity type", "类型", "类别", "实体类型"])
-_HEADER_WITHIN = 10
-_INVISIBLE = re.compile("[\0\u200b\ufeff]")
-# jieba's user dictionaries: a word, a frequency and perhaps a tag, with spaces between.
-_FREQUENCY = re.compile(r" +\d+(?: +[a-z]{1,4})?$")
+NamesByType: TypeAlias = Mapping[str, Iterable[str] | Path]
+Dictionaries: TypeAlias = NamesByType | Path | str | Iterable[NamesByType | Path | str]
+"""A dict from each type to its names, a file as `FILE` or `TYPE=FILE`, or a list of either."""
 
 
 @dataclass(frozen=True)
@@ -31,154 +30,106 @@ class Dictionary:
 
 
 @dataclass(frozen=True)
-class DictionaryFile:
-    path: Path
-    type: str | None = None
+class NameList:
+    """Names of one type in memory. Each is taken whole, with no frequency or tag to remove."""
 
-    @classmethod
-    def parse(cls, given: str | Path) -> "DictionaryFile":
-        """From `TYPE=FILE` or `FILE`."""
-        kind, equals, path = str(given).partition("=")
-        if not equals or Path(given).exists():
-            return cls(Path(given))
-        return cls(Path(path).expanduser(), kind)
+    type: str
+    names: Iterable[object]
+
+    @property
+    def source(self) -> str:
+        return f"dictionaries[{self.type!r}]"
+
+    def entries(self, types: Mapping[str, str]) -> list[Entry]:
+        if isinstance(self.names, str | bytes) or not isinstance(self.names, Iterable):
+            raise input_error(self.source, None, "give a list of names, or a file as a Path")
+        [kind], entries = fold_cells([self.type]), []
+        # A column of a pandas frame may have gaps.
+        names = self.names.dropna() if hasattr(self.names, "dropna") else self.names
+        for index, name in enumerate(names):
+            if not isinstance(name, str | None):
+                raise input_error(self.source, f"item {index}", f"{name!r} is not a name")
+            entries.append(Entry(f"item {index}", name or "", kind))
+        return entries
+
+
+def list_dictionaries(given: Dictionaries) -> list[DictionaryFile | NameList]:
+    if isinstance(given, str | os.PathLike):
+        return [DictionaryFile.parse(given)]
+    if isinstance(given, Mapping):
+        return [
+            DictionaryFile(names, str(kind))
+            if isinstance(names, Path)
+            else NameList(str(kind), names)
+            for kind, names in given.items()
+        ]
+    if hasattr(given, "columns") or not isinstance(given, Iterable):
+        raise TinyrelError(
+            "give the dictionaries as files, or as a dict from each type to its names, "
+            f"not as {type(given).__name__}"
+        )
+    return [dictionary for item in given for dictionary in list_dictionaries(item)]
+
+
+def paths_of(dictionaries: Iterable[DictionaryFile | NameList]) -> list[Path]:
+    return [given.path for given in dictionaries if isinstance(given, DictionaryFile)]
 
 
 def load_dictionary(
-    files: Iterable[DictionaryFile], schema: Schema, dropped: Counter[str]
+    dictionaries: Iterable[DictionaryFile | NameList], schema: Schema, dropped: Counter[str]
 ) -> Dictionary:
-    """Merge the files. Rows that cannot be used are counted in `dropped`."""
-    spellings = {
-        _key(spelling): kind
-        for kind, wording in schema.types.items()
-        for spelling in (wording.en, wording.zh)
-        if spelling
-    } | {_key(kind): kind for kind in schema.types}
-    types: defaultdict[str, set[str]] = defaultdict(set)
-    for file in files:
-        usable, wanted = 0, file.type and spellings.get(_key(file.type))
-        for line, name, kind in _entries(file, spellings):
-            if len(name) > MAX_NAME_LENGTH:
-                cause = f"a name is over the limit of {MAX_NAME_LENGTH} characters"
-                raise input_error(file.path, line, f"{cause}; is this a dictionary?")
-            if not any(map(str.isalpha, name)):
-                dropped["dictionary rows with no name"] += 1
-            elif not kind:
-                dropped["dictionary rows with no type"] += 1
-            elif kind not in spellings:
-                dropped[f"dictionary rows of the type {kind!r}, which the schema lacks"] += 1
-            elif wanted and spellings[kind] != wanted:
-                dropped[f"dictionary rows of another type than {file.type}"] += 1
-            else:
-                types[name].add(spellings[kind])
-                usable += 1
-        if not usable:
-            cause = f"this holds no name of the type {wanted or ' or '.join(schema.types)}"
-            advice = "" if wanted else "; for types of your own, give a schema (--schema)"
-            raise input_error(file.path, None, cause + advice)
-    if not types:
+    """Merge the dictionaries. Rows that cannot be used are counted in `dropped`."""
+    types_by_name: defaultdict[str, set[str]] = defaultdict(set)
+    for given in dictionaries:
+        for name, kind in _usable_entries(given, schema, dropped):
+            types_by_name[name].add(kind)
+    if not types_by_name:
         raise TinyrelError("give at least one dictionary")
-    names = tuple(sorted(types))
+    names = tuple(sorted(types_by_name))
     # Equal tuples are shared, which makes the dictionary quicker to send to a worker.
     shared = cache(lambda *kinds: kinds)
-    return Dictionary(names, tuple(shared(*sorted(types[name])) for name in names))
+    return Dictionary(names, tuple(shared(*sorted(types_by_name[name])) for name in names))
 
 
-def _key(cell: str) -> str:
-    return _keys([cell])[0]
+def _usable_entries(
+    given: DictionaryFile | NameList, schema: Schema, dropped: Counter[str]
+) -> list[tuple[str, str]]:
+    """The folded names of one dictionary, each with its type in the schema."""
+    types = _ways_to_write_types(schema)
+    own_types = "for types of your own, give a schema (--schema)"
+    wanted = None if given.type is None else types.get(fold_cells([given.type])[0])
+    if given.type is not None and wanted is None:
+        cause = f"the schema has no type {given.type!r}, only {', '.join(schema.types)}"
+        raise input_error(given.source, None, f"{cause}; {own_types}")
+
+    entries, usable = given.entries(types), []
+    names = fold_cells([entry.name for entry in entries])
+    for (place, _, kind), name in zip(entries, names, strict=True):
+        if len(name) > MAX_NAME_LENGTH:
+            cause = f"a name is over the limit of {MAX_NAME_LENGTH} characters"
+            raise input_error(given.source, place, f"{cause}; is this a dictionary?")
+        if not any(map(str.isalpha, name)):
+            dropped["dictionary rows with no name"] += 1
+        elif not kind:
+            dropped["dictionary rows with no type"] += 1
+        elif kind not in types:
+            dropped[f"dictionary rows of the type {kind!r}, which the schema lacks"] += 1
+        elif wanted and types[kind] != wanted:
+            dropped[f"dictionary rows of another type than {given.type}"] += 1
+        else:
+            usable.append((close_gaps(name), types[kind]))
+    if not usable:
+        cause = f"this holds no name of the type {wanted or ' or '.join(schema.types)}"
+        raise input_error(given.source, None, cause if wanted else f"{cause}; {own_types}")
+    return usable
 
 
-def _keys(cells: Iterable[str]) -> list[str]:
-    """Cells folded and tidied, all at once for speed."""
-    lines = fold("\n".join(" ".join(cell.split()) for cell in cells))
-    return _INVISIBLE.sub("", lines).split("\n")
-
-
-def _entries(file: DictionaryFile, spellings: Mapping[str, str]) -> Iterator[tuple[int, str, str]]:
-    """Each row's line, folded name and folded type."""
-    choices = ", ".join(dict.fromkeys(spellings.values()))
-    if file.type is not None and _key(file.type) not in spellings:
-        raise input_error(file.path, None, f"the schema has no type {file.type!r}, only {choices}")
-
-    def has_types(sheet: list[Row]) -> bool:
-        return _layout(_folded(sheet), spellings)[1] is not None
-
-    name_column, type_column, rows = _layout(_folded(read_rows(file.path, has_types)), spellings)
-    list_type = _key(file.type or file.path.name.split(".")[0])
-    if type_column is None and list_type not in spellings:
-        raise input_error(
-            file.path,
-            None,
-            f"found no column of types; give the names' type as TYPE={file.path}, "
-            f"where TYPE is one of {choices}",
-        )
-    has_frequencies = sum(bool(_FREQUENCY.search(c[0])) for _, c in rows) > 0.8 * max(len(rows), 1)
-    for line, cells in rows:
-        padded = dict(enumerate(cells))
-        name = padded.get(name_column, "")
-        kind = list_type if type_column is None else padded.get(type_column, "").rstrip(".。")
-        yield line, _FREQUENCY.sub("", name) if has_frequencies else name, kind
-
-
-def _folded(rows: Iterable[Row]) -> list[Row]:
-    """Without comments, and without the empty columns to the left of a table."""
-    given = [row for row in rows if not row[1][0].startswith("#")]
-    margin = 0
-    while given and not any(cells[margin].strip() for _, cells in given):
-        margin += 1
-    keys = iter(_keys(cell for _, cells in given for cell in cells[margin:]))
-    return [(line, [next(keys) for _ in cells[margin:]]) for line, cells in given]
-
-
-def _layout(rows: list[Row], types: Collection[str]) -> tuple[int, int | None, list[Row]]:
-    """The columns of names and of types, by the header or else by what they hold, and the body."""
-    for place, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
-        names = [column for column, cell in enumerate(cells) if cell in _NAME_HEADERS]
-        # Further down a plain list, "name" or "word" is an entry like any other.
-        if names and (place == 0 or len(cells) > 1):
-            body = [row for row in rows[place + 1 :] if row[1] != cells]
-            headed = (
-                column
-                for column, cell in enumerate(cells)
-                if cell in _TYPE_HEADERS
-                if cell == "type" or any(set(c[column : column + 1]) & {*types} for _, c in body)
-            )
-            return names[0], next(headed, None), body
-    typed = Counter(i for _, cells in rows for i, cell in enumerate(cells) if cell in types)
-    for column, count in typed.most_common(1):
-        if count > len(rows) / 4 and any(any(c[:column] + c[column + 1 :]) for _, c in rows):
-            return int(column == 0), column, rows
-    # A list may be headed by its type, which is no name.
-    return 0, None, rows[1:] if rows and rows[0][1][0] in types else rows
-
-
-class Endings:
-    """How a dictionary's names of each type end: 炎 and -itis suggest a disease, 汤 a food."""
-
-    def __init__(self, dictionary: Dictionary) -> None:
-        sizes = Counter(kind for types in dictionary.types for kind in types)
-        # Some 100 nutrients should not be outvoted by 10,000 dishes, nor outvote them.
-        self._weights = {kind: (max(sizes.values()) / size) ** 0.5 for kind, size in sizes.items()}
-        self._counts = Counter(
-            (ending, kind)
-            for name, types in zip(dictionary.names, dictionary.types, strict=True)
-            for ending in _endings(name)
-            for kind in types
-        )
-
-    def fit(self, name: str, kind: str, listed_as: Collection[str] = ()) -> float:
-        """The share of that type among the other names that end alike; 0.5 with no evidence."""
-        share = 0.5
-        for ending in _endings(name):
-            votes = {
-                other: weight * (self._counts[ending, other] - (other in listed_as))
-                for other, weight in self._weights.items()
-            }
-            share = (votes[kind] + 2 * share) / (sum(votes.values()) + 2)
-        return share
-
-
-def _endings(name: str) -> tuple[str, ...]:
-    """Shortest first."""
-    short, long = (1, 2) if is_chinese(name[-1]) else (3, 5)
-    return (name[-short:], name[-long:]) if len(name) > short else (name,)
+def _ways_to_write_types(schema: Schema) -> dict[str, str]:
+    """Each type by its name and by its Chinese and English wording, all folded."""
+    ways = {
+        spelling: kind
+        for kind, wording in schema.types.items()
+        for spelling in fold_cells([wording.en, wording.zh])
+        if spelling
+    }
+    return ways | dict(zip(fold_cells(list(schema.types)), schema.types, strict=True))

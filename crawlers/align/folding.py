@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tinyrel.text import CHINESE_RANGES
+
 # Planes above the first hold rare Chinese characters and emoji, which fold to themselves.
 _FOLDED_BELOW = 0x10000
 _TYPOGRAPHIC = {"‘": "'", "’": "'", "‐": "-", "‑": "-", "–": "-", "−": "-", "\t": " "}
-_CHINESE = re.compile("[\u3400-\u9fff]")
+_INVISIBLE = re.compile("[\0\u200b\ufeff]")
 
 Points = NDArray[np.uint32]
 
@@ -28,16 +31,17 @@ def fold(text: str) -> str:
     return from_points(_table().take(code_points(text)))
 
 
-def is_chinese(character: str) -> bool:
-    return "\u3400" <= character <= "\u9fff"
-
-
-def has_chinese(text: str) -> bool:
-    return _CHINESE.search(text) is not None
+def fold_cells(cells: Sequence[str]) -> list[str]:
+    """Names or headers folded, with tidy white space. Many at once are faster than one by one."""
+    if not cells:
+        return []
+    lines = _INVISIBLE.sub("", "\n".join([" ".join(cell.split()) for cell in cells]))
+    return [line.strip() for line in fold(lines).split("\n")]
 
 
 def are_chinese(points: Points) -> NDArray[np.bool_]:
-    return (points >= 0x3400) & (points <= 0x9FFF)
+    blocks = [(points >= first) & (points <= last) for first, last in CHINESE_RANGES]
+    return np.asarray(np.any(blocks, axis=0))
 
 
 @cache

@@ -12,10 +12,14 @@ from ahocorasick_rs import AhoCorasick
 from numpy.typing import NDArray
 
 from tinyrel.crawlers.align.candidates import Indexes
-from tinyrel.crawlers.align.dictionary import Dictionary, Endings
-from tinyrel.crawlers.align.folding import Points, are_chinese, code_points, from_points, is_chinese
+from tinyrel.crawlers.align.dictionary import Dictionary
+from tinyrel.crawlers.align.endings import Endings
+from tinyrel.crawlers.align.folding import Points, are_chinese, code_points, from_points
+from tinyrel.crawlers.align.spellings import spellings_of
 from tinyrel.crawlers.align.words import chinese_words
+from tinyrel.text import has_chinese
 
+# Each of these multiplies the trust in a mention that it describes.
 _BY_LENGTH = {1: 0.75, 2: 0.95}
 _INSIDE_A_LONGER_NAME = 0.25
 _TOUCHING_ANOTHER_NAME = 0.6
@@ -27,7 +31,6 @@ _BIGRAM_BITS = 20
 # Letters and digits of the scripts that put spaces between words. The last entry is for all others.
 _IN_A_WORD = np.array([chr(point).isalnum() for point in range(0x0E00)] + [False])
 _PLURAL = re.compile(r"(?<=[a-z]{3})(?:s|(?<=[sxzho])es)(?![a-z\d])")
-_TAKES_IES = re.compile(r"(?<=[a-z][^aeiou\W\d])y$")
 _MARKS = r"""[ “”"'\[\]【】]*"""
 _SEPARATOR = r"(?:[、/]|以及|或者|和|及|与|或|,? (?:and|or) )"
 # One separator, or a few short items that the dictionary lacks. A gloss may follow the first name.
@@ -48,9 +51,9 @@ class Mentions:
     name: Indexes
     type: Indexes
     enumeration: Indexes
-    """The same for the items of one list."""
+    """A number that the items of one list share."""
     clause: Indexes
-    """The same where no semicolon comes between."""
+    """A number that two mentions share if no semicolon comes between them."""
     trust: NDArray[np.float64]
     is_listed: NDArray[np.bool_]
     """Whether it stands in a list beside a name that has this type and no other."""
@@ -62,9 +65,9 @@ class Mentions:
 class MentionFinder:
     def __init__(self, dictionary: Dictionary, types: tuple[str, ...]) -> None:
         self._dictionary, self._types = dictionary, types
-        spellings = _spellings(dictionary.names)
+        spellings = spellings_of(dictionary.names)
         self._automaton = AhoCorasick(list(spellings), store_patterns=False)
-        self._spelt = np.fromiter(spellings.values(), dtype=np.intp)
+        self._name_of_spelling = np.fromiter(spellings.values(), dtype=np.intp)
         self._in_a_name = np.zeros(1 << _BIGRAM_BITS, dtype=bool)
         self._in_a_name[_bigrams(code_points("\n".join(spellings)))] = True
         self._is_a_name = np.zeros(sys.maxunicode + 1, dtype=bool)
@@ -86,13 +89,16 @@ class MentionFinder:
         found = self._automaton.find_matches_as_indexes(from_points(points[places]), True)
         spelling, first, after = np.fromiter(found, dtype=(np.intp, 3)).T
         start, end = places[first], places[after - 1] + 1
-        return np.stack([self._spelt[spelling], start, end])[:, end - start == after - first]
+        # A match across characters that were left out is no match in the text.
+        is_unbroken = end - start == after - first
+        return np.stack([self._name_of_spelling[spelling], start, end])[:, is_unbroken]
 
     def mentions(self, text: str) -> Mentions:
-        """Those of the sentences in which two matches stand apart."""
+        """The mentions in those sentences that have two matches which do not overlap."""
         points = code_points(text)
         breaks = np.flatnonzero(points == ord("\n"))
         name, start, end = _two_apart(breaks, _whole_words(text, points, self.matches(text)))
+        # An outer match lies inside no other. Each inner one belongs to the outer one before it.
         is_outer = np.diff(np.maximum.accumulate(end), prepend=0) > 0
         outer = np.cumsum(is_outer) - 1
         whole = np.full(len(name), _INSIDE_A_LONGER_NAME)
@@ -124,7 +130,7 @@ class MentionFinder:
         for index in np.unique(names[self._kinds[names, 0] < 0]).tolist():
             name, types = self._dictionary.names[index], self._dictionary.types[index]
             trust = _BY_LENGTH.get(len(name), 1.0)
-            if is_chinese(name[0]) and chinese_words().is_free(name):
+            if has_chinese(name[0]) and chinese_words().is_free(name):
                 trust *= _USUALLY_NOT_A_NOUN
             if len(types) > 1:
                 trust *= _OF_SEVERAL_TYPES
@@ -136,15 +142,8 @@ class MentionFinder:
         return self._kinds[names], self._trust[names]
 
 
-def _spellings(names: tuple[str, ...]) -> dict[str, int]:
-    """Each name's number, also for "berries": unlike other plurals, it does not hold its name."""
-    numbers = {name: number for number, name in enumerate(names)}
-    return {
-        f"{name[:-1]}ies": n for name, n in numbers.items() if _TAKES_IES.search(name)
-    } | numbers
-
-
 def _bigrams(points: Points) -> Points:
+    """A hash of each two neighbouring characters."""
     return np.asarray((points[:-1] << 16 ^ points[1:]) * 0x9E3779B1 >> (32 - _BIGRAM_BITS))
 
 
@@ -168,6 +167,7 @@ def _whole_words(text: str, points: Points, matches: Indexes) -> Indexes:
 
 
 def _two_apart(breaks: Indexes, matches: Indexes) -> Indexes:
+    """The matches of each sentence in which some match ends before another starts."""
     _, start, end = matches
     sentence = breaks.searchsorted(start)
     last_start = np.zeros(len(breaks), dtype=np.intp)
@@ -176,13 +176,14 @@ def _two_apart(breaks: Indexes, matches: Indexes) -> Indexes:
 
 
 def _wholeness(points: Points, start: Indexes, end: Indexes) -> NDArray[np.float64]:
+    """From 0 to 1, how likely each match is a whole name and no part of something longer."""
     whole = np.ones(len(start))
     if are_chinese(points[[start - 1, end]]).any():
         whole = chinese_words().wholeness(points, start, end)
     touching = np.flatnonzero(start[1:] <= end[:-1])
     whole[np.union1d(touching, touching + 1)] *= _TOUCHING_ANOTHER_NAME
     # As in 维生素 PP and 气管-支气管炎.
-    following = points[end + (points[end] == ord(" "))]
+    following = points[np.where(points[end] == ord(" "), end + 1, end)]
     lettered = are_chinese(points[end - 1]) & (following >= ord("a")) & (following <= ord("z"))
     hyphenated = (points[[start - 1, end]] == ord("-")).any(axis=0)
     whole[lettered | hyphenated] *= _TOUCHING_ANOTHER_NAME
@@ -190,6 +191,7 @@ def _wholeness(points: Points, start: Indexes, end: Indexes) -> NDArray[np.float
 
 
 def _enumerations(text: str, start: Indexes, end: Indexes) -> Indexes:
+    """Number the matches, so that the items of one list share a number."""
     gaps = zip(end[:-1].tolist(), start[1:].tolist(), strict=True)
     is_first = [_WITHIN_A_LIST.fullmatch(text, left, right) is None for left, right in gaps]
     return np.cumsum([True, *is_first])[: len(start)]

@@ -12,15 +12,17 @@ from numpy.typing import NDArray
 
 from tinyrel.crawlers.align.candidates import CANDIDATE, SPAN, Batch, Indexes, Table, json_fields
 from tinyrel.crawlers.align.dictionary import Dictionary
-from tinyrel.crawlers.align.folding import code_points, fold
+from tinyrel.crawlers.align.folding import are_chinese, code_points, fold
 from tinyrel.crawlers.align.mentions import MentionFinder, Mentions
 from tinyrel.crawlers.align.ranking import describe_sentences, place_in_run
 from tinyrel.crawlers.align.sentences import is_statement, split_sentences
 from tinyrel.crawlers.corpus import Document
+from tinyrel.instance import identity_of
 
 MAX_MENTIONS_PER_SENTENCE = 60
 MAX_PAIRS_PER_SENTENCE = 300
 
+# Each of these multiplies the quality of a pair that it describes.
 _IN_ONE_LIST = 0.45
 _OF_ONE_TYPE = 0.85
 _ACROSS_A_SEMICOLON = 0.6
@@ -81,15 +83,18 @@ def align_chunk(job: Job, documents: list[Document]) -> AlignedChunk:
 
     crowding = np.bincount(mentions.sentence, mentions.trust)[kept]
     spans, wordings = _spans(job, text, folded, mentions, starts)
-    rows = np.empty(len(head), dtype=CANDIDATE)
+    rows = np.zeros(len(head), dtype=CANDIDATE)
     one, other = mentions.name[head], mentions.name[tail]
     rows["entities"] = np.minimum(one, other) << 32 | np.maximum(one, other)
     rows["quality"] = quality * _sentence_quality(kept_texts, crowding.astype(float))[sentence]
     rows["sentence"], rows["group"] = sentence, group
     rows["head"], rows["tail"] = spans[head], spans[tail]
+    rows["id"] = _ids(kept_texts, rows)
+    _, same_id, counts = np.unique(rows["id"], return_inverse=True, return_counts=True)
+    rows["shares_id"] = counts[same_id] > 1
     uses = [spans["wording"], spans["wording"][mentions.is_listed]]
     usage = np.transpose([np.bincount(used, minlength=len(wordings)) for used in uses])
-    batch = Batch(rows, sentences, b"".join(fields), wordings, usage)
+    batch = Batch(rows.tobytes(), sentences.tobytes(), b"".join(fields), wordings, usage)
     return AlignedChunk(batch, len(texts), dropped)
 
 
@@ -98,6 +103,7 @@ def _pairs(
 ) -> tuple[Indexes, Indexes, Indexes, Scores]:
     """Heads, tails, groups and quality, by sentence and then best first."""
     sentence, kind, trust = mentions.sentence, mentions.type, mentions.trust
+    # Every mention is paired with each later one in its sentence.
     later = place_in_run(sentence[::-1])[::-1]
     first = np.repeat(np.arange(len(sentence)), later)
     second = first + 1 + place_in_run(first)
@@ -138,6 +144,16 @@ def _sentence_quality(texts: list[str], crowding: Scores) -> Scores:
     return np.asarray(length * statement / (1 + (crowding - 2).clip(min=0) / 20))
 
 
+def _ids(texts: list[str], rows: Table) -> NDArray[np.uint64]:
+    """The id that each candidate has as an Instance, as a number."""
+    heads, tails = (rows[role][["start", "end"]].tolist() for role in ("head", "tail"))
+    ids = [
+        identity_of(texts[sentence], [head, tail])
+        for sentence, head, tail in zip(rows["sentence"].tolist(), heads, tails, strict=True)
+    ]
+    return np.frombuffer(bytes.fromhex("".join(ids)), dtype=">u8")
+
+
 def _fields(text: str, document: Document) -> bytes:
     source = {"url": document.url} if document.url else {}
     return json_fields(text=text, document=document.id, **source)
@@ -148,14 +164,20 @@ def _spans(
 ) -> tuple[Table, list[tuple[str, str]]]:
     """A SPAN for each mention, and the wordings that they point to."""
     start, end = mentions.start, mentions.end
-    changes = np.flatnonzero(code_points(text) != code_points(folded))
-    # Where folding changed nothing, the name, the type and the length fix the wording.
-    as_folded = changes.searchsorted(start) == changes.searchsorted(end)
-    key = np.where(
-        as_folded, mentions.name << 32 | mentions.type << 8 | end - start, ~np.arange(len(end))
-    )
+    points = code_points(folded)
+    is_variable = code_points(text) != points
+    spaces = np.flatnonzero(points == ord(" "))
+    is_variable[spaces] |= are_chinese(points[[spaces - 1, spaces + 1]]).any(axis=0)
+    variable = np.flatnonzero(is_variable)
+    # Most mentions have no capital, wide form or optional space. Then the name, the type and the
+    # length fix the wording. Each of the others gets a key of its own, below zero.
+    is_plain = variable.searchsorted(start) == variable.searchsorted(end)
+    plain_key = mentions.name << 32 | mentions.type << 8 | end - start
+    key = np.where(is_plain, plain_key, -1 - np.arange(len(end)))
     _, example, wording = np.unique(key, return_index=True, return_inverse=True)
     spans = np.empty(len(start), dtype=SPAN)
-    spans["start"], spans["wording"] = start - starts[mentions.sentence], wording
+    spans["start"] = start - starts[mentions.sentence]
+    spans["end"] = end - starts[mentions.sentence]
+    spans["wording"] = wording
     examples = np.stack([start, end, mentions.type])[:, example].T.tolist()
     return spans, [(text[left:right], job.types[kind]) for left, right, kind in examples]

@@ -1,25 +1,40 @@
 """Documents and dictionaries to a queue of candidate sentences."""
 
-import tempfile
+import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import IO, overload
 
 import numpy as np
+import orjson
 
 from tinyrel.crawlers.align.candidates import Candidates
-from tinyrel.crawlers.align.dictionary import DictionaryFile, load_dictionary
+from tinyrel.crawlers.align.dictionary import (
+    Dictionaries,
+    list_dictionaries,
+    load_dictionary,
+    paths_of,
+)
+from tinyrel.crawlers.align.output import (
+    LineFormat,
+    Part,
+    parts_of,
+    write_in_order,
+    write_in_parallel,
+)
 from tinyrel.crawlers.align.pairs import Job, align_chunk
 from tinyrel.crawlers.align.ranking import LAST_BELOW, rank
-from tinyrel.crawlers.corpus import Corpus
+from tinyrel.crawlers.corpus import Corpora, Corpus
 from tinyrel.crawlers.report import count_lines
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import format_for
-from tinyrel.io.writing import atomic_write, refuse_overwrite
+from tinyrel.instance import Instance
+from tinyrel.io.writing import atomic_write, refuse_overwrite, scratch_beside
 from tinyrel.runtime.parallel import map_chunks
-from tinyrel.runtime.progress import progress_bar
+from tinyrel.runtime.progress import notice, progress_bar, warn
 from tinyrel.schema import Schema, default_schema
 
 
@@ -49,9 +64,10 @@ class AlignReport:
         return "\n".join(lines)
 
 
+@overload
 def align(
-    corpora: Iterable[Path | str],
-    dictionaries: Iterable[Path | str],
+    corpora: Corpora,
+    dictionaries: Dictionaries,
     out: Path | str,
     *,
     schema: Schema | None = None,
@@ -60,52 +76,120 @@ def align(
     limit: int | None = None,
     workers: int = 1,
     scheduler: str | None = None,
-) -> AlignReport:
-    """Write the corpora's candidates to `out` as instance JSON Lines, best first.
+) -> AlignReport: ...
+@overload
+def align(
+    corpora: Corpora,
+    dictionaries: Dictionaries,
+    out: None = None,
+    *,
+    schema: Schema | None = None,
+    text_fields: Sequence[str] = (),
+    min_score: float = 0,
+    limit: int | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+) -> Iterator[Instance]: ...
+def align(
+    corpora: Corpora,
+    dictionaries: Dictionaries,
+    out: Path | str | None = None,
+    *,
+    schema: Schema | None = None,
+    text_fields: Sequence[str] = (),
+    min_score: float = 0,
+    limit: int | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+) -> AlignReport | Iterator[Instance]:
+    """Find the sentences that name two entities, and give each pair as a candidate, best first.
 
-    Each dictionary is `TYPE=FILE` or a table of names and types. Chunks of documents run on
-    `workers` local processes, or on the Dask cluster of a `scheduler`. The output is the same.
+    `corpora` holds texts, documents as dicts, or files; or it is a pandas frame or a Dataset.
+    `dictionaries` maps each type to its names, or lists files as `TYPE=FILE` or `FILE`.
+
+    With `out`, the candidates are written there as JSON Lines and a report is returned. Without
+    it, they are returned as an iterator of Instances, and a file in `corpora` must be a `Path`.
+
+    Chunks of documents run on `workers` local processes, or on the Dask cluster of a `scheduler`.
+    The result is the same.
     """
-    out, schema, report = Path(out), schema or default_schema(), AlignReport()
-    corpus = Corpus(corpora, text_fields)
-    files = [DictionaryFile.parse(given) for given in dictionaries]
-    refuse_overwrite(out, [*corpus.paths, *(file.path for file in files)])
-    if format_for(out) != "jsonl":
-        cause = "candidates are JSON Lines; write a .jsonl file, which `tinyrel convert` can take"
-        raise input_error(out, None, cause)
-    dictionary = load_dictionary(files, schema, report.dropped)
+    if limit is not None and limit < 0:
+        raise TinyrelError(f"the limit cannot be negative, as {limit} is")
+    schema, report = schema or default_schema(), AlignReport()
+    corpus = Corpus(corpora, text_fields, strings_may_be_files=out is not None)
+    given = list_dictionaries(dictionaries)
+    if out is not None:
+        out = Path(out)
+        refuse_overwrite(out, [*corpus.paths, *paths_of(given)])
+        if format_for(out) != "jsonl":
+            cause = (
+                "candidates are JSON Lines; write a .jsonl file, which `tinyrel convert` can take"
+            )
+            raise input_error(out, None, cause)
+    dictionary = load_dictionary(given, schema, report.dropped)
     report.names = len(dictionary.names)
     groups = tuple((group.head, group.tail) for group in schema.groups)
     job = Job(dictionary, tuple(schema.types), groups)
     _require_a_group(job)
 
-    # The spool lies beside the output, since the temporary folder may be held in memory.
-    with atomic_write(out) as file, tempfile.TemporaryFile(dir=out.parent) as spool:
-        candidates = Candidates(spool, list(schema.groups_by_name))
-        with progress_bar("Aligning", None):
-            work = partial(align_chunk, job)
-            for chunk in map_chunks(work, corpus.chunks(), workers, scheduler):
-                candidates.add(chunk.batch)
-                report.sentences += chunk.sentences
-                report.dropped += chunk.dropped
-            ranking = rank(candidates)
-            good = int(np.count_nonzero(ranking.scores >= min_score))
-            written = good if limit is None else min(good, limit)
-            file.writelines(
-                candidates.json_lines(ranking.order[:written], ranking.scores[:written])
-            )
+    def find(spool: IO[bytes]) -> tuple[LineFormat, Iterator[Part]]:
+        candidates = Candidates(spool)
+        for chunk in map_chunks(partial(align_chunk, job), corpus.chunks(), workers, scheduler):
+            candidates.add(chunk.batch)
+            report.sentences += chunk.sentences
+            report.dropped += chunk.dropped
+        report.dropped += corpus.dropped
+        names = list(schema.groups_by_name)
+        parts = _best(candidates, names, min_score, limit, report)
+        return LineFormat(names, list(candidates.wordings)), parts
 
+    if out is None:
+        # This caller gets no report, so what is wrong with the dictionaries is said aloud.
+        for reason, count in report.dropped.items():
+            warn(f"Dropped {count:,} {reason}.")
+        with io.BytesIO() as texts, progress_bar("Aligning", None):
+            form, parts = find(texts)
+            notice(report.summary())
+            return _instances(form, parts, texts.getvalue())
+
+    # The spool lies beside the output, since the temporary folder may be held in memory.
+    with atomic_write(out) as file, scratch_beside(out) as spool, progress_bar("Aligning", None):
+        with spool.open("wb") as spooled:
+            form, parts = find(spooled)
+        if report.candidates and workers > 1 and out.suffix != ".gz":
+            write_in_parallel(Path(file.name), form, parts, spool, workers)
+        elif report.candidates:
+            write_in_order(file, form, parts, spool)
+    return report
+
+
+def _best(
+    candidates: Candidates,
+    groups: list[str],
+    min_score: float,
+    limit: int | None,
+    report: AlignReport,
+) -> Iterator[Part]:
+    """Rank the candidates, and count in the report those that are kept and those that are not."""
+    ranking = rank(candidates)
+    good = int(np.count_nonzero(ranking.scores >= min_score))
+    kept = good if limit is None else min(good, limit)
     report.ranked_last = ranking.ranked_last
-    report.dropped += corpus.dropped
     report.dropped["duplicate sentences"] = ranking.duplicate_sentences
     report.dropped[f"candidates that score under {min_score}"] = len(ranking.order) - good
-    report.dropped[f"candidates beyond the best {limit}"] = good - written
+    report.dropped[f"candidates beyond the best {limit}"] = good - kept
     report.dropped = +report.dropped
-    counts = np.bincount(candidates.rows["group"][ranking.order[:written]])
-    report.groups.update(
-        {group.name: int(count) for group, count in zip(schema.groups, counts, strict=False)}
-    )
-    return report
+    counts = np.bincount(candidates.rows["group"].take(ranking.order[:kept]))
+    report.groups.update(dict(zip(groups, counts.tolist(), strict=False)))
+    return parts_of(candidates, ranking.order[:kept], ranking.scores[:kept])
+
+
+def _instances(form: LineFormat, parts: Iterator[Part], spool: bytes) -> Iterator[Instance]:
+    """The candidates as they would be read back from a file."""
+    for part in parts:
+        for block in form.blocks(part, spool):
+            for line in block.splitlines():
+                yield Instance.from_dict(orjson.loads(line))
 
 
 def _require_a_group(job: Job) -> None:

@@ -70,6 +70,7 @@ class Words:
     def are_boundaries(self, windows: Points) -> Flags:
         """For [N, 2 * CONTEXT] characters, whether the likeliest words part in the middle."""
         count, width = windows.shape
+        # best[i] scores the likeliest words from character i on. steps[i] is the first's length.
         best = np.zeros((width + 1, count))
         steps = np.ones((width, count), dtype=np.intp)
         for start in reversed(range(width)):
@@ -85,23 +86,26 @@ class Words:
         return np.asarray(position == CONTEXT)
 
     def _edges(self, points: Points, at: Places, is_start: bool) -> NDArray[np.float64]:
+        """The evidence at the matches' starts, or at their ends."""
         evidence = np.ones(len(at))
-        inside_text = are_chinese(points.take(at - is_start, mode="clip"))
-        windows = points.take(at[inside_text, None] + np.arange(-CONTEXT, CONTEXT), mode="clip")
+        beside_chinese = are_chinese(points.take(at - 1 if is_start else at, mode="clip"))
+        windows = points.take(at[beside_chinese, None] + np.arange(-CONTEXT, CONTEXT), mode="clip")
         before, after = windows[:, :CONTEXT], windows[:, CONTEXT:]
         one, two = map(
             _pack, (before[:, -1:], before[:, -2:]) if is_start else (after[:, :1], after[:, :2])
         )
+        # The neighbour is the two characters beside the edge if they are a word, or else just one.
         places, known = self._look_up(np.where(self._look_up(two)[1], two, one))
         beside = np.where(known & self._free[places], _BESIDE_A_FREE_WORD, _MAY_EXTEND_THE_NAME)
         cut = np.where(np.isin(one, _keys(_VERBS)) & is_start, _MAY_EXTEND_THE_NAME, _CUTS_A_WORD)
         found = np.where(self.are_boundaries(windows), beside, cut)
         if not is_start:
             found[np.isin([one, two], _keys(_AFTER_A_NAME)).any(axis=0)] = _BESIDE_A_FREE_WORD
-        evidence[inside_text] = found
+        evidence[beside_chinese] = found
         return evidence
 
     def _look_up(self, keys: Keys) -> tuple[Places, Flags]:
+        """Each key's place in jieba's dictionary, and whether the word there is really it."""
         distinct, inverse = np.unique(keys, return_inverse=True)  # Sorted keys are found faster.
         places = (self._keys.searchsorted(distinct) % len(self._keys))[inverse]
         return places, self._keys[places] == keys

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from tinyrel.crawlers.align.folding import has_chinese, is_chinese
 from tinyrel.crawlers.align.words import chinese_words
+from tinyrel.text import has_chinese
 
 Names = Mapping[str, tuple[str, ...]]
 
@@ -35,7 +35,7 @@ class Item(NamedTuple):
     name: str
     start: int
     certainty: float
-    """That it begins and ends here. 0 for a phrase that is no name."""
+    """From 0 to 1, how sure it is that the name begins and ends here. 0 if it is no name."""
 
 
 def enumerations(sentence: str, known: Names) -> Iterator[list[Item]]:
@@ -88,11 +88,10 @@ def _chinese_item(
     name = "".join(tokens)
     is_phrase = len(tokens) > 1 and not _FUNCTION_WORDS.isdisjoint(tokens)
     # 不等 is "uneven", and the C of 维生素B、C is no name by itself.
-    is_fragment = name.endswith("不") or (len(name) < 2 and not is_chinese(name))
-    plausible = (
-        not (is_fragment or is_phrase) and name[0].isalpha() and len(name) <= _LONGEST_CHINESE
-    )
-    return Item(name, start, certainty * plausible * (_OPEN_ENDED if len(name) == 1 else 1))
+    is_fragment = name.endswith("不") or (len(name) < 2 and not has_chinese(name))
+    if is_fragment or is_phrase or not name[0].isalpha() or len(name) > _LONGEST_CHINESE:
+        return Item(name, start, 0)
+    return Item(name, start, certainty * _OPEN_ENDED if len(name) == 1 else certainty)
 
 
 def _english_item(sentence: str, start: int, end: int, known: Names, first: bool) -> Item:
@@ -108,8 +107,9 @@ def _english_item(sentence: str, start: int, end: int, known: Names, first: bool
             return Item(form, start, 1.0)
     name = " ".join(outward[:size][::step])
     certainty = 1.0 if size == len(words) and not first else _OPEN_ENDED
-    plausible = 0 < size <= _LONGEST_ENGLISH and name[0].isalpha()
-    return Item(name, end - len(name) if first else start, certainty * plausible)
+    if not (0 < size <= _LONGEST_ENGLISH and name[0].isalpha()):
+        certainty = 0
+    return Item(name, end - len(name) if first else start, certainty)
 
 
 def _as_known(name: str, known: Names) -> str | None:

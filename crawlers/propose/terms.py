@@ -2,15 +2,22 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tinyrel.crawlers.align.dictionary import DictionaryFile, Endings, load_dictionary
+from tinyrel.crawlers.align.dictionary import (
+    Dictionaries,
+    list_dictionaries,
+    load_dictionary,
+    paths_of,
+)
+from tinyrel.crawlers.align.endings import Endings
 from tinyrel.crawlers.align.folding import fold
 from tinyrel.crawlers.align.sentences import split_sentences
-from tinyrel.crawlers.corpus import Corpus
+from tinyrel.crawlers.align.spellings import close_gaps
+from tinyrel.crawlers.corpus import Corpora, Corpus
 from tinyrel.crawlers.propose.enumerations import Item, Names, enumerations
 from tinyrel.crawlers.report import count_lines
 from tinyrel.errors import input_error
@@ -46,24 +53,24 @@ class _Evidence:
 
 
 def propose(
-    corpora: Iterable[Path | str],
-    dictionaries: Iterable[Path | str],
-    out: Path | str,
+    corpora: Corpora,
+    dictionaries: Dictionaries,
+    out: Path | str | None = None,
     *,
     schema: Schema | None = None,
     text_fields: Sequence[str] = (),
     limit: int = 1000,
 ) -> list[Proposal]:
-    """Write the best proposals to a CSV, TSV or xlsx table, which is itself a dictionary."""
-    out, corpus = Path(out), Corpus(corpora, text_fields)
-    files = [DictionaryFile.parse(given) for given in dictionaries]
-    refuse_overwrite(out, [*corpus.paths, *(file.path for file in files)])
-    if out.exists():
-        raise input_error(out, None, "this may hold your edits; delete it or choose another name")
-    if out.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
-        raise input_error(out, None, "proposals are a table; name a .xlsx, .csv or .tsv file")
+    """Terms that the dictionaries lack, best first. Takes the same input as `align`.
+
+    With `out`, they are also written to a CSV, TSV or xlsx table, which is itself a dictionary.
+    """
+    corpus = Corpus(corpora, text_fields, strings_may_be_files=out is not None)
+    given = list_dictionaries(dictionaries)
+    if out is not None:
+        _require_a_new_table(Path(out), [*corpus.paths, *paths_of(given)])
     dropped: Counter[str] = Counter()
-    dictionary = load_dictionary(files, schema or default_schema(), dropped)
+    dictionary = load_dictionary(given, schema or default_schema(), dropped)
     for line in count_lines("Dropped", dropped):
         notice(line)
     known = dict(zip(dictionary.names, dictionary.types, strict=True))
@@ -77,15 +84,34 @@ def propose(
     endings = Endings(dictionary)
     proposals = [_judge(name, evidence, endings) for name, evidence in found.items()]
     proposals = sorted(proposals, key=lambda proposal: -proposal.score)[:limit]
-    columns = [*Proposal._fields[:-1], *(f"example {n + 1}" for n in range(_EXAMPLES))]
-    write_table(out, columns, ([*p[:-1], *(*p.examples, "")[:_EXAMPLES]] for p in proposals))
+    if out is not None:
+        _write(Path(out), proposals)
     return proposals
 
 
+def _require_a_new_table(out: Path, inputs: list[Path]) -> None:
+    refuse_overwrite(out, inputs)
+    if out.exists():
+        raise input_error(out, None, "this may hold your edits; delete it or choose another name")
+    if out.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise input_error(out, None, "proposals are a table; name a .xlsx, .csv or .tsv file")
+
+
+def _write(out: Path, proposals: list[Proposal]) -> None:
+    columns = ["name", "type", "score", "lists", "beside"]
+    columns += [f"example {n + 1}" for n in range(_EXAMPLES)]
+    rows = [
+        [*cells, *examples, *[""] * (_EXAMPLES - len(examples))] for *cells, examples in proposals
+    ]
+    write_table(out, columns, rows)
+
+
 def _sentences(corpus: Corpus) -> Iterator[tuple[str, str]]:
+    """Each sentence that may hold a list, and the same sentence folded."""
     for chunk in corpus.chunks():
         for document in chunk:
-            texts = list(filter(_SEPARATED.search, split_sentences(document.text)))
+            sentences = split_sentences(document.text)
+            texts = [close_gaps(text) for text in sentences if _SEPARATED.search(text)]
             yield from zip(texts, fold("\n".join(texts)).split("\n"), strict=False)
 
 
@@ -117,6 +143,7 @@ def _gather(sentence: str, items: list[Item], known: Names, found: dict[str, _Ev
 
 def _judge(name: str, evidence: _Evidence, endings: Endings) -> Proposal:
     """The lists' votes for a type, weighed by how well the name's ending fits that type."""
+    # The first factor is the share of the votes, and the second grows to 1 with their number.
     scores = {
         kind: (votes / (evidence.weight + 1) * votes / (votes + 0.5)) ** 0.5
         * (0.25 + 0.75 * endings.fit(name, kind))

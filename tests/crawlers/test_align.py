@@ -1,18 +1,20 @@
 import gzip
 import random
+import textwrap
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.align_recall import recall, write_gold_names
+from benchmarks.align_recall import gold_names, recall
 from benchmarks.prose import dictionaries
 from tinyrel.crawlers import corpus
-from tinyrel.crawlers.align import align
+from tinyrel.crawlers.align import align, output
 from tinyrel.crawlers.align.dictionary import Dictionary
 from tinyrel.crawlers.align.mentions import MentionFinder
 from tinyrel.crawlers.align.ranking import LAST_BELOW, PAIRS_PER_SENTENCE, SENTENCES_PER_PAIR
 from tinyrel.errors import TinyrelError
+from tinyrel.formats import read_instances
 from tinyrel.instance import Instance
 from tinyrel.io.reading import read_json_lines
 from tinyrel.io.writing import write_json_lines
@@ -102,7 +104,7 @@ def test_a_same_type_pair_is_one_candidate(run):
 def test_a_name_with_two_types_takes_its_neighbours_first(run):
     found = [c for c in run("胃炎表现为恶心、腹泻。") if c.tail.text == "腹泻"]
     assert [c.group for c in found] == ["D-S", "D-D"]
-    assert found[0].id != found[1].id
+    assert [c.id for c in found] == [found[0].identity, f"{found[0].identity}-2"]
 
 
 def test_nested_names_rank_below_the_whole_and_never_pair_with_it(run):
@@ -156,14 +158,106 @@ def test_ids_do_not_depend_on_the_rest_of_the_corpus(run):
     assert alone.id in {c.id for c in run("胃炎宜喝牛奶。", "贫血宜吃菠菜。")}
 
 
-def test_workers_give_the_same_output(run, monkeypatch):
+def test_workers_give_the_same_output(run, monkeypatch, tmp_path, names):
     rng = random.Random(0)
     words = ["贫血", "菠菜", "腹泻", "铁", "苹果", "可以", "导致", "、", "，", "。"]
     texts = ["".join(rng.choices(words, k=40)) for _ in range(60)]
     whole = run(*texts)
     assert len({c.id for c in whole}) == len(whole) > 1000
+    written = (tmp_path / "out.jsonl").read_bytes()
     monkeypatch.setattr(corpus, "_CHUNK_CHARACTERS", 300)
+    monkeypatch.setattr(output, "_LINES_IN_A_PART", 70)
     assert run(*texts, workers=2) == whole
+    assert (tmp_path / "out.jsonl").read_bytes() == written
+    align(texts, names, tmp_path / "out.jsonl.gz", workers=2)
+    assert gzip.decompress((tmp_path / "out.jsonl.gz").read_bytes()).count(b"\n") == len(whole)
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_ids_are_those_that_a_reader_gives(run, tmp_path):
+    found = run("胃炎表现为恶心、腹泻。", "腹泻的人别吃😀苹果。", "Oranges prevent scurvy.")
+    without_ids = ({k: v for k, v in c.to_dict().items() if k != "id"} for c in found)
+    write_json_lines(path := tmp_path / "plain.jsonl", without_ids)
+    assert [c.id for c in found] == [c.id for c in read_instances(path)]
+    assert len({c.id for c in found}) == len(found) > len({c.identity for c in found})
+
+
+@pytest.mark.parametrize("listed", ["维生素B12", "维生素 B12", "维生素　Ｂ１２"])
+def test_a_space_between_chinese_and_letters_is_optional(listed):
+    texts = ["猪肝含维生素B12。", "猪肝富含维生素 B12。", "猪肝不含维生素 B1。"]
+    found = align(texts, {"food": ["猪肝"], "nutrient": [listed]})
+    assert sorted(c.tail.text for c in found) == ["维生素 B12", "维生素B12"]
+
+
+def test_spaces_in_different_places_keep_their_own_wording():
+    texts = ["甲型 h1流感宜吃梨。", "甲型h1 流感可吃梨。"]
+    found = align(texts, {"disease": ["甲型H1流感"], "food": ["梨"]})
+    assert {c.head.text for c in found} == {"甲型 h1流感", "甲型h1 流感"}
+
+
+def test_list_items_stay_apart_and_wrapped_lines_are_joined(run):
+    assert run("Ward notes follow.\nscurvy in bed two\noranges for bed six") == []
+    [found] = run("On long voyages the only cure for scurvy was thought to be\nSeville oranges.")
+    assert found.text.endswith("to be Seville oranges.")
+
+
+def test_a_long_wrapped_file_is_not_cut_within_a_sentence(tmp_path, names, monkeypatch):
+    sentences = [f"第{n}位病人因为长期贫血，医生建议他平时多吃一些新鲜的菠菜。" for n in range(40)]
+    (path := tmp_path / "a.txt").write_text(textwrap.fill("".join(sentences), 25), "utf-8")
+    monkeypatch.setattr(corpus, "_CHUNK_CHARACTERS", 100)
+    assert {c.text for c in align(path, names)} == set(sentences)
+
+
+TEXTS = ["贫血宜吃菠菜。", None, "胃炎宜喝牛奶。"]
+NAMES = {"disease": ["贫血", "胃炎"], "食物": ("菠菜", "牛奶")}
+
+
+@pytest.mark.parametrize("shape", ["texts", "generator", "dicts", "frame", "series", "dataset"])
+def test_texts_in_memory_give_the_same_candidates_as_a_file(tmp_path, shape):
+    import datasets
+    import pandas as pd
+
+    corpora = {
+        "texts": TEXTS,
+        "generator": iter(TEXTS),
+        "dicts": [{"text": text} for text in TEXTS],
+        "frame": pd.DataFrame({"text": TEXTS, "views": [1, None, 3]}),
+        "series": pd.Series(TEXTS),
+        "dataset": datasets.Dataset.from_dict({"text": TEXTS}).with_format("numpy"),
+    }
+    records = ({"id": n, "text": text} for n, text in enumerate(TEXTS))
+    write_json_lines(path := tmp_path / "corpus.jsonl", records)
+    assert align([str(path)], NAMES, out := tmp_path / "out.jsonl").candidates == 2
+    assert list(align(corpora[shape], NAMES)) == read(out)
+
+
+def test_memory_and_files_mix(tmp_path, names):
+    assert pairs(align("贫血宜吃苋菜。", [names, {"food": ["苋菜"]}])) == [("贫血", "苋菜", "D-F")]
+    assert align(["贫血宜吃菠菜。" + "好" * 300], NAMES, tmp_path / "out.jsonl").candidates == 1
+    [found] = align(
+        [{"id": "a", "url": "u", "body": "贫血宜吃菠菜。"}], NAMES, text_fields=["body"]
+    )
+    assert (found.extra["document"], found.extra["url"]) == ("a", "u")
+    with pytest.raises(TinyrelError, match="no such file"):
+        align(["my corpus.jsonl"], NAMES, tmp_path / "out.jsonl")
+    with pytest.raises(TinyrelError, match=r"to read the file, pass Path\("):
+        align([str(names)], NAMES)
+
+
+@pytest.mark.parametrize(
+    ("corpora", "dictionaries", "message"),
+    [
+        (["好。", 3], NAMES, "row 1: expected a text or a dict, not int"),
+        (["\ud83d"], NAMES, "row 0: .* lone surrogate"),
+        (None, NAMES, "expected a list of texts"),
+        (TEXTS, {"food": "菠菜"}, r"dictionaries\['food'\]: give a list of names"),
+        (TEXTS, {"food": ["菠菜", 3]}, "item 1: 3 is not a name"),
+        (TEXTS, {"drug": ["黄连"]}, "no type 'drug'.*give a schema"),
+    ],
+)
+def test_bad_input_in_memory_is_refused_at_the_call(corpora, dictionaries, message):
+    with pytest.raises(TinyrelError, match=message):
+        align(corpora, dictionaries)
 
 
 def test_a_corpus_may_be_a_json_list(tmp_path, names):
@@ -230,11 +324,10 @@ def test_inputs_are_not_overwritten_and_dictionaries_must_make_a_pair(tmp_path, 
         align([path], [f"food={names}"], tmp_path / "out.jsonl")
 
 
-def test_the_gold_pairs_are_found(real_data, tmp_path):
+def test_the_gold_pairs_are_found(real_data):
     gold = load_source("tinyrel_cm").instances
-    write_gold_names(gold, names := tmp_path / "gold.tsv")
-    word_lists = [*dictionaries(real_data("dictionaries").parent), str(names)]
-    assert recall(gold, word_lists, tmp_path)["among the candidates"] >= 0.97
+    word_lists = [*dictionaries(real_data("dictionaries").parent), gold_names(gold)]
+    assert recall(gold, word_lists)["among the candidates"] >= 0.97
 
 
 @pytest.mark.parametrize("texts", [(), ("",), ("你好。",), ("贫血",), ("a", "pea")])

@@ -33,6 +33,11 @@ def test_items_beside_known_names_are_typed_and_ranked(proposed):
     assert second.examples == ("患者常有头晕、耳鸣、乏力、心悸。",)
 
 
+def test_texts_and_names_may_be_in_memory():
+    [found] = propose(["要补叶酸、维生素 B6、铁。"], {"nutrient": ["叶酸", "铁"]})
+    assert (found.name, found.type) == ("维生素B6", "nutrient")
+
+
 def test_a_copied_list_counts_once(proposed):
     assert proposed(TEXT * 5) == proposed(TEXT)
 

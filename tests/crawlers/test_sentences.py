@@ -19,6 +19,7 @@ from tinyrel.crawlers.align.sentences import MAX_SENTENCE_LENGTH, split_sentence
         "Dr. Lee gave 2.5 mg, e.g. Iron, to U.S. Army staff.| It helped.",
         "Oranges hold vitamin C.| E. coli does not.",
         'She said "Eat peas. They help."| He did.',
+        "John F. Lee ran Acme Inc. in Jan. 1990 in the U.S.| The firm grew.",
         "She left in May.| Émile stayed.| ‘Why’ is not known.",
         "He joined Yahoo! in 1999, as Yahoo!'s cook.| What luck!| It paid.",
         '"Is it safe?" he asked.| Yes!',
@@ -32,6 +33,7 @@ def test_sentences_end_at_the_bars(marked):
     ("text", "sentences"),
     [
         ("1.多吃菠菜。2、少喝茶。\n（三）休息\n① 睡觉", ["多吃菠菜。", "少喝茶。", "休息", "睡觉"]),
+        ("<ul><li>Eat peas<li>sleep well.</ul>", ["Eat peas", "sleep well."]),
         ("1. Eat peas.\n2) Sleep.", ["Eat peas.", "Sleep."]),
         ("2.5克盐。一、二期梅毒。", ["2.5克盐。", "一、二期梅毒。"]),
         ("　　&nbsp&nbsp;<b>钙</b>&amp;铁&lt;5。<br>R&D", ["钙&铁<5。", "R&D"]),

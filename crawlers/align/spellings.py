@@ -1,0 +1,49 @@
+"""The ways in which one folded name may be written in a text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from tinyrel.text import CHINESE
+
+_MOST_GAPS_COMBINED = 4
+
+_LETTER_OR_DIGIT = "a-z0-9α-ω"
+_HAS_LETTER_DIGIT_OR_SPACE = re.compile(f"[{_LETTER_OR_DIGIT} ]")
+# Where Chinese meets letters or digits, some writers put a space and others do not.
+_GAP = rf"(?<=[{CHINESE}]) ?(?=[{_LETTER_OR_DIGIT}])|(?<=[{_LETTER_OR_DIGIT}]) ?(?=[{CHINESE}])"
+_GAP_BETWEEN_SCRIPTS = re.compile(_GAP, re.IGNORECASE)
+# Spreadsheets also pad short Chinese names with a space, to line them up.
+_ANY_GAP = re.compile(rf"{_GAP}|(?<=[{CHINESE}]) (?=[{CHINESE}])")
+_TAKES_IES = re.compile(r"[a-z][^aeiou\W\d]y")
+
+
+def close_gaps(text: str) -> str:
+    """维生素 B12 as 维生素B12, so that the two are one name."""
+    return _GAP_BETWEEN_SCRIPTS.sub("", text) if " " in text and not text.isascii() else text
+
+
+def spellings_of(names: Sequence[str]) -> dict[str, int]:
+    """Every spelling that is searched for, with the number of its name."""
+    others = {
+        spelling: number
+        for number, name in enumerate(names)
+        if _HAS_LETTER_DIGIT_OR_SPACE.search(name)
+        for spelling in _other_spellings(name)
+    }
+    # A spelling that is itself a name stands for that name.
+    return others | {name: number for number, name in enumerate(names)}
+
+
+def _other_spellings(name: str) -> Iterator[str]:
+    # Other plurals start with their name, and are found through it.
+    if _TAKES_IES.fullmatch(name[-3:]):
+        yield f"{name[:-1]}ies"
+    if name.isascii():
+        return
+    first, *rest = _ANY_GAP.split(name)
+    if len(rest) > _MOST_GAPS_COMBINED:
+        yield from (gap.join([first, *rest]) for gap in ("", " "))
+        return
+    for gaps in product(("", " "), repeat=len(rest)):
+        yield first + "".join(gap + piece for gap, piece in zip(gaps, rest, strict=True))
