@@ -1,3 +1,6 @@
+import csv
+import tracemalloc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -54,6 +57,26 @@ def test_a_remark_far_to_the_right_does_not_widen_every_row(tmp_path):
     book.save(path)
     assert list(read_rows(path))[1] == (2, ["1", "a"])
     assert rows_of(path) == [{"id": "1", "text": "a", "label": ""}]
+
+
+@pytest.mark.parametrize("value", [None, "checked"])
+def test_a_wide_sparse_sheet_takes_the_memory_of_its_cells(tmp_path, value):
+    book = save_workbook(path := tmp_path / "table.xlsx", data=[COLUMNS, *[["1", "a", "b"]] * 300])
+    for line in range(2, 302):
+        book["data"].cell(line, 16_000 + line, value).number_format = "0.0"
+    book.save(path)
+    tracemalloc.start()
+    try:
+        assert len(rows_of(path)) == 300
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000  # Full rows would take 39 MB.
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_long_cell_needs_no_change_to_the_csv_module(tmp_path):
+    (path := tmp_path / "table.csv").write_text(f"id,text,label\n1,{'贫' * 200_000},a\n", "utf-8")
+    assert len(rows_of(path)[0]["text"]) == 200_000
+    assert csv.field_size_limit() < 200_000
 
 
 def test_two_sheets_with_tables_are_refused(tmp_path):

@@ -2,12 +2,15 @@
 
 import codecs
 import csv
+import importlib.util
 import io
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from types import ModuleType
 
 from tinyrel.errors import input_error
 from tinyrel.io import workbooks
@@ -31,28 +34,50 @@ ALIASES = {
 
 _DELIMITERS = "\t,;"
 _HEADER_WITHIN = 30
+_SAMPLE_ROWS = 200
+_SAMPLE_BYTES = 2**17
 # What a spreadsheet would run as a formula, after any apostrophes that already disarm it.
 _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
 
-csv.field_size_limit(MAX_LINE_BYTES)
+
+def _own_csv_module() -> ModuleType:
+    """A private copy of the CSV parser, since its limit on a cell's size is a module's setting."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_LINE_BYTES)
+    return module
+
+
+_parser = _own_csv_module()
+
+
+@dataclass(frozen=True)
+class OpenTable:
+    """A table whose header has been found."""
+
+    header: list[str]
+    columns: dict[str, int]
+    """The position of each wanted column that the table has."""
+    rows: Iterator[Row]
+    """The rows below the header. One may be shorter than the header."""
 
 
 def read_rows(path: Path, is_table: Callable[[list[Row]], bool] = bool) -> Iterator[Row]:
     """The rows of a table that needs no header, cells unchanged and empty rows left out.
 
-    Text is split at the tab, comma or semicolon that most of its lines hold. A plain list of
-    names is therefore one column, though a few of the names have commas. In a workbook,
-    `is_table` tells the sheet that is wanted from others, such as a sheet of notes.
+    In a workbook, `is_table` tells by its first rows the sheet that is wanted from others, such
+    as a sheet of notes.
     """
-    if workbooks.is_workbook(path):
-        sheets = {name: rows for name, rows in workbooks.read_sheets(path).items() if rows}
-        names = [name for name, rows in sheets.items() if is_table(rows)] or list(sheets)
-        _refuse_several_sheets(path, names)
-        return iter(sheets[names[0]] if names else [])
-    text = read_text(path).encode()
-    lines = list(islice(filter(str.strip, _lines(text)), 200))
-    usual = (d for d in _DELIMITERS if sum(d in line for line in lines) > len(lines) / 2)
-    return _split(path, text, next(usual, "," if content_suffix(path) == ".csv" else "\t"))
+    if not workbooks.is_workbook(path):
+        text = read_text(path).encode()
+        return _split(path, text, _guess_delimiter(path, text, is_header))
+    sheets = {name: sheet for name, sheet in workbooks.read_sheets(path).items() if sheet.cells}
+    starts = {name: list(islice(sheet.rows(), _SAMPLE_ROWS)) for name, sheet in sheets.items()}
+    names = [name for name, rows in starts.items() if is_table(rows)] or list(sheets)
+    _refuse_several_sheets(path, names)
+    return sheets[names[0]].rows() if names else iter([])
 
 
 def read_table(
@@ -63,24 +88,53 @@ def read_table(
     aliases: Mapping[str, Iterable[str]] | None = None,
     verbatim: Collection[str] = (),
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield each row's line number and its cells by column, all as text.
+    """Yield each row's line number and its cells by column, all as text. See `open_table`.
 
-    The header is the first row that has every required column, whatever their case, spacing and
-    order, by their names or by `ALIASES` and `aliases`. An absent optional column reads as "", and
-    other columns are ignored. Cells lose their outer white space, except in `verbatim` columns.
+    An absent optional column reads as "", and other columns are ignored. Cells lose their outer
+    white space, except in `verbatim` columns.
     """
-    names = _spellings((*required, *optional), aliases or {})
+    table = open_table(path, required, optional, aliases or {})
+    empty = dict.fromkeys((*required, *optional), "")
+    for line, cells in table.rows:
+        yield line, empty | cells_by_column(cells, table.columns, verbatim)
+
+
+def cells_by_column(
+    cells: list[str], columns: Mapping[str, int], verbatim: Collection[str] = ()
+) -> dict[str, str]:
+    return {
+        name: cells[index] if name in verbatim else cells[index].strip()
+        for name, index in columns.items()
+        if index < len(cells)
+    }
+
+
+def open_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str],
+    aliases: Mapping[str, Iterable[str]],
+) -> OpenTable:
+    """Find the header: the first row that has every required column.
+
+    A column is known by its name, `ALIASES` or `aliases`, whatever the case, spacing and order.
+    """
+    names = _spellings((*required, *optional), aliases)
     (header_line, header), rows = _find_header(path, names, required)
     columns = _columns(header, names)
-    keys = [_header_key(cell) for cell in header]
+    keys = [header_key(cell) for cell in header]
     for name, index in columns.items():
         if keys.count(keys[index]) > 1:
             raise input_error(path, header_line, f"the header has the column {name!r} twice")
+    return OpenTable(header, columns, _body(path, header, rows))
+
+
+def _body(path: Path, header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
     # In a sheet, what stands beside the table is a remark. In text, it is a cell cut in two.
     is_text = not workbooks.is_workbook(path)
     for line, cells in rows:
         if cells[: len(header)] == header:
-            continue
+            continue  # Files that were joined repeat their header.
         if is_text and any(map(str.strip, cells[len(header) :])):
             raise input_error(
                 path,
@@ -88,11 +142,7 @@ def read_table(
                 f"this row has {len(cells)} cells but the header has {len(header)}; "
                 "put quotes around a cell that holds the separator",
             )
-        row = dict.fromkeys(names, "")
-        for name, index in columns.items():
-            if index < len(cells):
-                row[name] = cells[index] if name in verbatim else cells[index].strip()
-        yield line, row
+        yield line, cells
 
 
 def find_columns(
@@ -104,24 +154,26 @@ def find_columns(
 
 def _spellings(names: Iterable[str], aliases: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
     return {
-        name: [_header_key(s) for s in (name, *aliases.get(name, ()), *ALIASES.get(name, ()))]
+        name: [header_key(s) for s in (name, *aliases.get(name, ()), *ALIASES.get(name, ()))]
         for name in names
     }
 
 
 def is_header(cells: Iterable[str]) -> bool:
     """Whether a row names at least two of the usual columns."""
-    keys = set(map(_header_key, cells))
-    return sum(not keys.isdisjoint((name, *others)) for name, others in ALIASES.items()) >= 2
+    keys = set(map(header_key, cells))
+    named = [name for name, others in ALIASES.items() if keys.intersection((name, *others))]
+    return len(named) >= 2
 
 
-def _header_key(cell: str) -> str:
+def header_key(cell: str) -> str:
+    """What is left of a header without its case, spacing and punctuation."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", cell)).casefold()
 
 
 def _columns(header: list[str], names: Mapping[str, list[str]]) -> dict[str, int]:
     """Where each column is. Its own name comes before an alias."""
-    keys = [_header_key(cell) for cell in header]
+    keys = [header_key(cell) for cell in header]
     found = {name: [keys.index(s) for s in names[name] if s in keys] for name in names}
     return {name: indexes[0] for name, indexes in found.items() if indexes}
 
@@ -129,39 +181,63 @@ def _columns(header: list[str], names: Mapping[str, list[str]]) -> dict[str, int
 def _find_header(
     path: Path, names: Mapping[str, list[str]], required: Sequence[str]
 ) -> tuple[Row, Iterator[Row]]:
-    """The header and the rows below it, from the sheet or with the delimiter that yields one."""
-    readings: dict[str, Iterator[Row]]
+    """The header and the rows below it."""
+    required_names = {name: names[name] for name in required}
+
+    def lacking(cells: list[str]) -> list[str]:
+        found = _columns(cells, required_names)
+        return [name for name in required if name not in found]
+
     if is_workbook := workbooks.is_workbook(path):
-        readings = {name: iter(rows) for name, rows in workbooks.read_sheets(path).items()}
+        sheets = {name: sheet.rows() for name, sheet in workbooks.read_sheets(path).items()}
     else:
         text = read_text(path).encode()
-        # A wrong delimiter may break the quoting, which is an error only for the right one.
-        readings = {d: _split(path, text, d, strict=False) for d in _DELIMITERS}
+        delimiter = _guess_delimiter(path, text, lambda cells: not lacking(cells))
+        sheets = {"": _split(path, text[:_SAMPLE_BYTES], delimiter, strict=False)}
     headers: dict[str, Row] = {}
-    missing, nearest = list(required), None
-    for reading, rows in readings.items():
+    missing, nearest_line = list(required), None
+    for sheet, rows in sheets.items():
         for line, cells in islice(rows, _HEADER_WITHIN):
-            columns = _columns(cells, names)
-            lacking = [name for name in required if name not in columns]
-            if not lacking:
-                headers[reading] = (line, cells)
+            if not (absent := lacking(cells)):
+                headers[sheet] = (line, cells)
                 break
-            if len(lacking) < len(missing):
-                missing, nearest = lacking, line
+            if len(absent) < len(missing):
+                missing, nearest_line = absent, line
     if not headers:
         raise input_error(
             path,
-            nearest,
+            nearest_line,
             f"found no column {' or '.join(map(repr, missing))}; "
             f"the table needs a header row with {', '.join(required)}",
         )
-    reading = max(headers, key=lambda name: len(headers[name][1]))
-    header = headers[reading]
+    _refuse_several_sheets(path, list(headers))
+    sheet, (line, cells) = headers.popitem()
     if is_workbook:
-        _refuse_several_sheets(path, list(headers))
-        return header, readings[reading]
-    spaced = len(header[1]) > 1 and all(cell.startswith(" ") for cell in header[1][1:])
-    return header, (row for row in _split(path, text, reading, spaced=spaced) if row[0] > header[0])
+        return (line, cells), sheets[sheet]
+    # People type a space after each comma, and then also before a cell's opening quote.
+    spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
+    rows = _split(path, text, delimiter, spaced=spaced)
+    return (line, cells), (row for row in rows if row[0] > line)
+
+
+def _guess_delimiter(path: Path, text: bytes, is_header: Callable[[list[str]], bool]) -> str:
+    """The one that gives the widest header or, with no header, the one that most lines hold.
+
+    A plain list of names is therefore one column, though a few of the names have commas.
+    """
+    sample = text[:_SAMPLE_BYTES]
+    widths = {}
+    for delimiter in _DELIMITERS:
+        # A wrong delimiter may break the quoting, which is an error only for the right one.
+        rows = islice(_split(path, sample, delimiter, strict=False), _HEADER_WITHIN)
+        widths[delimiter] = next((len(cells) for _, cells in rows if is_header(cells)), 0)
+    if any(widths.values()):
+        return max(widths, key=widths.__getitem__)
+    lines = list(islice(filter(str.strip, _lines(text)), _SAMPLE_ROWS))
+    for delimiter in _DELIMITERS:
+        if sum(delimiter in line for line in lines) > len(lines) / 2:
+            return delimiter
+    return "," if content_suffix(path) == ".csv" else "\t"
 
 
 def _refuse_several_sheets(path: Path, sheets: list[str]) -> None:
@@ -176,7 +252,7 @@ def _split(
 ) -> Iterator[Row]:
     # Spreadsheets quote the cells of a TSV file. Scripts do not, and their quotes are text.
     quoted = delimiter != "\t" or b'"' not in text or _is_quoted_tsv(text)
-    reader = csv.reader(
+    reader = _parser.reader(
         _lines(text),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
@@ -189,7 +265,7 @@ def _split(
             if any(map(str.strip, cells)):
                 yield line, [c[1:] if c[:1] == "'" and _FORMULA.match(c, 1) else c for c in cells]
             line = reader.line_num + 1
-    except csv.Error as error:
+    except _parser.Error as error:
         if strict:
             cause = f'a cell is badly quoted ({error}); inside quotes, write " as ""'
             if "limit" in str(error):
@@ -199,14 +275,15 @@ def _split(
 
 def _lines(text: bytes) -> Iterator[str]:
     """Unlike StringIO, this does not copy the text at four bytes a character."""
-    return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
+    # The text is valid, but a sample of it may end within a character.
+    return io.TextIOWrapper(io.BytesIO(text), "utf-8", "ignore", newline="")
 
 
 def _is_quoted_tsv(text: bytes) -> bool:
     try:
-        for _ in csv.reader(_lines(text), delimiter="\t", strict=True):
+        for _ in _parser.reader(_lines(text), delimiter="\t", strict=True):
             pass
-    except csv.Error:
+    except _parser.Error:
         return False
     return True
 
@@ -214,9 +291,8 @@ def _is_quoted_tsv(text: bytes) -> bool:
 def plain_tsv_line(cells: Iterable[str]) -> str:
     """A line for other programs, guarded only where `read_rows` would otherwise change a cell."""
     guarded = (f"'{cell}" if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells)
-    return (
-        "\t".join('"' + c.replace('"', '""') + '"' if c[:1] == '"' else c for c in guarded) + "\n"
-    )
+    quoted = ('"' + cell.replace('"', '""') + '"' if cell[:1] == '"' else cell for cell in guarded)
+    return "\t".join(quoted) + "\n"
 
 
 def write_table(

@@ -6,8 +6,9 @@ import tempfile
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,23 @@ _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4
 _ESCAPED = re.compile(r"_x(00[0-9A-Fa-f]{2}|FFF[EF])_")
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """The cells that hold something, by line and column. A wide sheet takes no more memory."""
+
+    cells: dict[int, dict[int, str]]
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The numbered rows, each up to its last filled cell. Empty columns are left out."""
+        used = sorted({column for cells in self.cells.values() for column in cells})
+        positions = {column: position for position, column in enumerate(used)}
+        for line, cells in self.cells.items():
+            row = [""] * (positions[max(cells)] + 1)
+            for column, text in cells.items():
+                row[positions[column]] = text
+            yield line, row
+
+
 def is_workbook(path: Path) -> bool:
     with open_bytes(path) as file:
         signature = file.read(4)
@@ -33,8 +51,8 @@ def is_workbook(path: Path) -> bool:
     return signature == b"PK\x03\x04"
 
 
-def read_sheets(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
-    """The numbered rows of each visible sheet, without empty rows or last cells."""
+def read_sheets(path: Path) -> dict[str, Sheet]:
+    """The visible sheets, by name."""
     from openpyxl import load_workbook
 
     try:
@@ -43,20 +61,25 @@ def read_sheets(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
             warnings.simplefilter("ignore")
             refuse_oversize(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
             book = load_workbook(file, read_only=True, data_only=True)
-            return {s.title: _rows(s) for s in book.worksheets if s.sheet_state == "visible"}
+            return {s.title: _sheet(s) for s in book.worksheets if s.sheet_state == "visible"}
     except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError) as error:
         raise input_error(path, None, f"not a readable xlsx workbook ({error})") from None
 
 
-def _rows(sheet: Any) -> list[tuple[int, list[str]]]:
+def _sheet(sheet: Any) -> Sheet:
+    from openpyxl.cell.read_only import ReadOnlyCell
+
     # Some programs record a wrong size for the sheet, which would cut it short.
     sheet.reset_dimensions()
-    numbered = enumerate(([_text(cell) for cell in row] for row in sheet.iter_rows()), start=1)
-    rows = [(line, cells) for line, cells in numbered if any(map(str.strip, cells))]
-    for _, cells in rows:
-        while not cells[-1]:
-            cells.pop()
-    return rows
+    # openpyxl pads a row out to its last styled cell, which may be the 16,384th. Replacing this
+    # private method only saves that time: the loop below also reads padded rows.
+    sheet._get_row = lambda stored, *_: [ReadOnlyCell(sheet, **cell) for cell in stored]
+    filled = {}
+    for line, row in enumerate(sheet.iter_rows(), start=1):
+        cells = {cell.column: text for cell in row if (text := _text(cell))}
+        if any(map(str.strip, cells.values())):
+            filled[line] = cells
+    return Sheet(filled)
 
 
 def _text(cell: Any) -> str:
@@ -80,7 +103,7 @@ def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
     from openpyxl.cell import WriteOnlyCell
 
     def escape(line: int, value: object) -> object:
-        if value is None or type(value) in (int, float):
+        if value is None or type(value) in (int, float, bool):
             return value
         text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
         if len(text) > _MAX_CELL:
