@@ -4,34 +4,13 @@ from collections import Counter
 
 import pytest
 
+from tests.formats.helpers import reasons, shown
 from tinyrel.errors import TinyrelError
 from tinyrel.formats import read_instances
-from tinyrel.formats.label_studio import read_votes
 from tinyrel.formats.records import MAX_SENTENCE
 
 TEXT = "贫血的人可以多吃菠菜。"
 RECORD = {"text": TEXT, "head": {"start": 0, "end": 2}, "tail": {"start": 8, "end": 10}}
-
-
-@pytest.fixture
-def read(tmp_path):
-    """Save text, or records as lines, and read it: marked sentences with labels, and notes."""
-
-    def run(*content, name="data", encoding="utf-8"):
-        lines = [c if isinstance(c, str) else json.dumps(c, ensure_ascii=False) for c in content]
-        (path := tmp_path / name).write_bytes("\n".join(lines).encode(encoding))
-        notes = Counter()
-        return [shown(instance) for instance in read_instances(path, notes=notes)], notes
-
-    return run
-
-
-def shown(instance):
-    return (instance.text, *((s.start, s.text) for s in instance.spans.values()), instance.label)
-
-
-def reasons(notes):
-    return {note.partition(" (first at")[0]: count for note, count in notes.items()}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
@@ -192,40 +171,6 @@ def test_doccano_counts_utf16_units(read):
     found, notes = read(record, record | {"relations": [{"from_id": 9, "to_id": 7, "type": "A"}]})
     assert found == [("😀贫血吃菠菜", (4, "菠菜"), (1, "贫血"), "A")]
     assert reasons(notes) == {"skipped: no relation is marked": 1}
-
-
-def annotation(who, label, *, shift=0, direction="right", ids="ab"):
-    regions = [
-        {"id": id, "value": {"start": start + shift, "end": start + shift + 2, "text": name}}
-        for id, start, name in zip(ids, (1, 4), ("贫血", "菠菜"), strict=True)
-    ]
-    link = {"type": "relation", "from_id": ids[0], "to_id": ids[1], "direction": direction}
-    return {"completed_by": who, "result": [*regions, link | {"labels": [label]}]}
-
-
-def task(*annotations):
-    return [{"data": {"text": "😀贫血吃菠菜", "id": "t1"}, "annotations": annotations}]
-
-
-def test_label_studio_keeps_what_annotators_agree_on(read):
-    cancelled = annotation(3, "B") | {"was_cancelled": True}
-    found, _ = read(task(annotation(1, "A"), annotation(2, "A", shift=1), cancelled))
-    assert found == [("😀贫血吃菠菜", (1, "贫血"), (4, "菠菜"), "A")]
-    found, notes = read(task(annotation(1, "A"), annotation(2, "B")))
-    assert (found, notes.total()) == ([], 1)
-
-
-def test_label_studio_gives_each_annotator_s_vote(tmp_path):
-    ours = ("head", "tail")
-    votes = task(
-        annotation({"id": 1, "email": "a@example.org"}, "A", ids=ours),
-        annotation(2, "B", direction="left", ids=ours),
-    )
-    (path := tmp_path / "export.json").write_text(json.dumps(votes))
-    assert [(who, i.id == "t1", i.head.text, i.label) for who, i in read_votes(path)] == [
-        ("a@example.org", True, "贫血", "A"),
-        ("2", False, "菠菜", "B"),
-    ]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

@@ -56,3 +56,11 @@ def test_named_splits(mirror):
     assert len(load_source("crownpku").instances) == 1100
     assert len(load_source("crownpku:test").instances) == 100
     assert len(load_source("fewrel:val_pubmed").instances) == 1000
+
+
+def test_semeval_s_directions_become_nine_relations(real_data):
+    instances = load_source(real_data("extraction/semeval_test.jsonl")).instances
+    assert len({instance.label for instance in instances} - {"Other"}) == 9
+    assert sum(instance.head.start > instance.tail.start for instance in instances) == 940
+    # FewRel's copy is a published benchmark of 17 classes.
+    assert len({i.label for i in load_source("fewrel:val_semeval").instances}) == 17

@@ -1,5 +1,6 @@
 import ast
 import gzip
+import json
 import tempfile
 from collections import Counter
 from dataclasses import replace
@@ -131,6 +132,33 @@ def test_brat_refuses_a_chinese_label(tmp_path):
 
 
 def test_opennre_lines_are_python_literals(tmp_path):
-    instance = relation("😀贫血的人多吃菠菜", (1, 3), (7, 9), label="a")
+    instance = relation("😀贫血的人多吃菠菜", (1, 3), (7, 9), label="a", extra={"seen": True})
     write_instances([instance], path := tmp_path / "out.txt", "opennre")
     assert ast.literal_eval(path.read_text("utf-8"))["text"] == instance.text
+
+
+FURTHER = [
+    {"document": "12", "score": 0.25, "chosen_by": "random", "adjudicated": True, "page": "7"},
+    {"document": "007", "score": -3, "mixed": "true", "scores": {"a": [1, None]}, "page": "8"},
+    {"mixed": 2, "big": 2**60 + 1, "note": "=1+1", "adjudicated": False, "sentence": "x"},
+    {},
+]
+
+
+@pytest.mark.parametrize("format", [name for name in WRITERS if name != "tinyrel-cm"])
+def test_further_fields_keep_their_values_and_types(format):
+    instances = [relation(id=str(n), label="NA", extra=extra) for n, extra in enumerate(FURTHER)]
+    found = [instance.extra for instance in round_trip(instances, format)]
+    assert json.dumps(found, sort_keys=True) == json.dumps(FURTHER, sort_keys=True)
+
+
+def test_further_columns_are_plain_to_read(tmp_path):
+    write_instances([relation(extra=FURTHER[0])], path := tmp_path / "out.csv")
+    assert ",12,0.25,random,True," in path.read_text("utf-8")
+
+
+@pytest.mark.parametrize(("format", "field"), [("csv", "Label"), ("tinyrel-cm", "adjudicated")])
+def test_a_field_that_cannot_be_kept_is_named(caplog, format, field):
+    (found,) = round_trip([relation(label="NA", extra={field: True})], format)
+    assert (found.label, found.extra) == ("NA", {})
+    assert field in caplog.text

@@ -15,13 +15,19 @@ from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import (
     brat,
     doccano,
+    docred,
     events,
     fewrel,
     jsonl,
     label_studio,
     name_pairs,
     opennre,
+    prodigy,
+    semeval,
+    spert,
+    spo_list,
     table,
+    tacred,
     tinyrel_cm,
 )
 from tinyrel.formats.detection import file_format, record_format
@@ -36,11 +42,18 @@ _JSON_PARSERS = {
     "doccano": doccano.parse,
     "label-studio": label_studio.parse,
     "events": events.parse,
+    "tacred": tacred.parse,
+    "spert": spert.parse,
+    "docred": docred.parse,
+    "spo-list": spo_list.parse,
+    "prodigy": prodigy.parse,
+    "table": table.parse_record,
 }
 _READERS = {
     "table": table.read,
     "tinyrel-cm": tinyrel_cm.read,
     "name-pairs": name_pairs.read,
+    "semeval": semeval.read,
     "brat": brat.read,
 }
 WRITERS: dict[str, Callable[[Iterable[Instance], Path], None]] = {
@@ -90,7 +103,7 @@ class UniqueIds:
 
     def admit(self, instance: Instance) -> Instance:
         id = first = instance.id
-        if id in self._seen and not id.startswith(replace(instance, id="").id):
+        if id in self._seen and not id.startswith(instance.identity):
             raise ValueError(f"the id {id!r} is used twice")
         while id in self._seen:
             self._seen[first] += 1
@@ -105,8 +118,12 @@ def format_for(path: Path, format: str | None = None) -> str:
     if suffix in ("xls", "ods", "et") or path.name.lower().endswith(".xlsx.gz"):
         raise input_error(path, None, "a table is written as .xlsx, .csv or .tsv")
     format = format.lower().replace("_", "-") if format else None
-    if format in (None, "table"):
-        return suffix if suffix in ("csv", "tsv", "xlsx") else "csv" if format else "jsonl"
+    if format in (None, "table") and suffix in ("csv", "tsv", "xlsx"):
+        return suffix
+    if format is None:
+        return "jsonl"
+    if format == "table":
+        return "csv"
     if format not in WRITERS:
         raise TinyrelError(f"cannot write the format {format!r}; choose from {', '.join(WRITERS)}")
     return format

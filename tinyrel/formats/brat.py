@@ -1,6 +1,7 @@
 """brat's standoff files: a folder tree of `x.txt` with `x.ann`. Offsets run over the whole file.
 
-A relation that tinyrel wrote has a note: its id, its group, its sentence's range and checksum.
+A relation that tinyrel wrote has a note: its id, group and further fields, and its sentence's
+range and checksum.
 """
 
 import re
@@ -13,19 +14,19 @@ from pathlib import Path
 
 import orjson
 
-from tinyrel.formats.documents import Document
-from tinyrel.formats.mentions import Range, entity_type, span_at
-from tinyrel.formats.records import Found, Place, cannot_hold, name_of, parse_rows, relation_of
+from tinyrel.formats.documents import Document, restored, stored_beside
+from tinyrel.formats.mentions import DRIFTED, MAX_DRIFT, MISPLACED, entity_type, span_at, trimmed
+from tinyrel.formats.records import Found, Place, cannot_hold, parse_rows, relation_of
 from tinyrel.instance import Instance, Span
 from tinyrel.io.reading import read_text
 from tinyrel.io.writing import atomic_folder
+from tinyrel.text import Range
 
 _ENTITY = re.compile(r"(T\w+)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t(.*)")
 _RELATION = re.compile(r"R\w+\t(\S+) ([^\s:]+):(\S+) ([^\s:]+):(\S+)\s*")
 _OUR_NOTE = re.compile(r"#\w*\tAnnotatorNotes (R\w+)\ttinyrel (\{.*\})\s*")
 _ANY_ANNOTATION = re.compile(r"([TREAMN#]\w+|[#*])\t")
 _UNLABELLED = "Unlabelled"
-_MAX_DRIFT = 10
 _INSTANCES_PER_FILE = 50
 
 
@@ -122,17 +123,16 @@ def _parse(
     if not note:
         yield document.sentences(head, tail, label)
         return
-    (start, end), id, group = note["sentence"], name_of(note["id"]), name_of(note["group"])
+    start, end = note["sentence"]
     text = document.text[start:end]
     if _checksum(text) == note["checksum"] and all(
         start <= s.start and s.end <= end for s in spans
     ):
         head, tail = (span_at(text, s.start - start, s.end - start, s.type) for s in spans)
-        yield Document(text).relation(head, tail, label, id, group)
+        yield Document(text).relation(head, tail, label, note)
     else:
         yield "guessed: the text or the mentions have moved; found the sentence anew"
-        found = document.sentences(head, tail, label)
-        yield replace(found, id=id or "", group=group)
+        yield replace(document.sentences(head, tail, label), **restored(note))
 
 
 def _checksum(sentence: str) -> int:
@@ -146,22 +146,19 @@ def _locate(text: str, entity: _Entity) -> Generator[str, None, Span | None]:
         return re.sub(r"[\W_]", "", words) or words.strip()
 
     start, end = entity.fragments[0][0], entity.fragments[-1][1]
-    shifts = (
-        [0] if letters(entity.words_in(text)) == letters(entity.name) and end <= len(text) else []
-    )
-    if not shifts:
-        near = range(-min(_MAX_DRIFT, start), min(_MAX_DRIFT, len(text) - end) + 1)
+    if end <= len(text) and letters(entity.words_in(text)) == letters(entity.name):
+        shifts = [0]
+    else:
+        near = range(-min(MAX_DRIFT, start), min(MAX_DRIFT, len(text) - end) + 1)
         shifts = [n for n in near if entity.is_in(text, n)]
     if len(shifts) != 1 or not entity.words_in(text, shifts[0]).strip():
-        yield "skipped: a mention differs from the text at its offsets"
+        yield MISPLACED
         return None
     if shift := shifts[0]:
-        yield "guessed: a mention's offsets were a few characters off"
+        yield DRIFTED
     if any(text[a[1] + shift : b[0] + shift].strip() for a, b in pairwise(entity.fragments)):
         yield "guessed: a mention has a gap; took it from its start to its end"
-    words = text[start + shift : end + shift]
-    start += shift + len(words) - len(words.lstrip())
-    return span_at(text, start, start + len(words.strip()), entity_type(entity.type))
+    return trimmed(span_at(text, start + shift, end + shift, entity_type(entity.type)))
 
 
 def write(instances: Iterable[Instance], path: Path) -> None:
@@ -169,7 +166,8 @@ def write(instances: Iterable[Instance], path: Path) -> None:
     with atomic_folder(path) as folder:
         for first in range(0, len(instances), _INSTANCES_PER_FILE):
             # A sentence's own U+FEFF must not be taken for the file's BOM.
-            text, annotations = "\n" * instances[first].text.startswith("\ufeff"), ""
+            text = "\n" if instances[first].text.startswith("\ufeff") else ""
+            annotations = ""
             for number, instance in enumerate(instances[first : first + _INSTANCES_PER_FILE], 1):
                 annotations += _annotations(instance, number, len(text))
                 text += f"{instance.text}\n\n"
@@ -195,7 +193,7 @@ def _annotations(instance: Instance, number: int, offset: int) -> str:
         "sentence": [offset, offset + len(instance.text)],
         "checksum": _checksum(instance.text),
     }
-    note = orjson.dumps({"id": instance.id, "group": instance.group, **sentence})
+    note = orjson.dumps(stored_beside(instance) | sentence)
     lines += [
         f"R{number}\t{instance.label or _UNLABELLED} Arg1:T{2 * number - 1} Arg2:T{2 * number}",
         f"#{number}\tAnnotatorNotes R{number}\ttinyrel {note.decode()}",

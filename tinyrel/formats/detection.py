@@ -5,8 +5,9 @@ from itertools import islice
 from pathlib import Path
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.formats import brat, events, name_pairs, tinyrel_cm
+from tinyrel.formats import brat, events, name_pairs, semeval, table, tinyrel_cm
 from tinyrel.formats.records import Record
+from tinyrel.instance import SPAN_ROLES
 from tinyrel.io.reading import content_suffix, open_utf8
 from tinyrel.io.tables import is_header, read_rows
 from tinyrel.io.workbooks import is_workbook
@@ -23,17 +24,19 @@ def file_format(path: Path) -> str | None:
     if is_workbook(path):
         return "table"
     with open_utf8(path) as file:
-        if re.match(rb'\s*(\{\s*["}]|\[\s*[{\]]|$)', file.read(4096)):
-            return None
+        start = file.read(4096)
+    if re.match(rb'\s*(\{\s*["}]|\[\s*[{\]]|$)', start):
+        return None
     if content_suffix(path) in (".json", ".jsonl"):
         return None
+    if semeval.is_start_of_file(start.decode(errors="ignore")):
+        return "semeval"
     try:
         rows = [cells for _, cells in islice(read_rows(path), 30)]
     except TinyrelError:
         # With a header to go by, the table reader may do better, or else will name the fault.
         return "table"
-    # Tabs within a CSV file's cells can make it look like TSV, but not its header.
-    if any(is_header(cells) or is_header(re.split("[,;]", cells[0])) for cells in rows):
+    if any(map(is_header, rows)):
         return "table"
     bracketed, named = sum(map(tinyrel_cm.is_row, rows)), sum(map(name_pairs.is_row, rows))
     if named > bracketed:
@@ -43,12 +46,24 @@ def file_format(path: Path) -> str | None:
 
 
 def record_format(record: Record) -> str:
-    if "text" in record and ("head" in record or isinstance(record.get("trigger"), dict)):
+    """A JSON file's format, from the fields of its first record."""
+    if "text" in record and any(isinstance(record.get(role), dict) for role in SPAN_ROLES):
         return "jsonl"
     if "h" in record:
         return "fewrel" if isinstance(record["h"], list) else "opennre"
     if isinstance(record.get("data"), dict):
         return "label-studio"
+    if "subj_start" in record:
+        return "tacred"
+    if "vertexSet" in record:
+        return "docred"
+    if "spo_list" in record:
+        return "spo-list"
     if events.layout_of(record):
         return "events"
-    return "doccano" if "entities" in record else "jsonl"
+    if "entities" in record:
+        is_spert = "tokens" in record and "start_offset" not in str(record["entities"])
+        return "spert" if is_spert else "doccano"
+    if table.is_record(record):
+        return "table"
+    return "prodigy" if record.keys() & {"relations", "answer", "_input_hash"} else "jsonl"

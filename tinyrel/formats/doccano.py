@@ -1,14 +1,15 @@
 """doccano's JSON Lines for relations. Its offsets count UTF-16 units.
 
-An instance's id and group travel as the metadata field `tinyrel`, which doccano exports again.
+An instance's id, group and further fields travel as the metadata field `tinyrel`, which doccano
+exports again.
 """
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tinyrel.formats.documents import Document
+from tinyrel.formats.documents import Document, stored_beside
 from tinyrel.formats.mentions import entity_type, from_utf16, span_at, to_utf16
-from tinyrel.formats.records import Found, Record, name_of, relation_of, text_of, without_none
+from tinyrel.formats.records import NO_RELATION, Found, Record, name_of, relation_of, text_of
 from tinyrel.instance import Instance, Span
 from tinyrel.io.writing import write_json_lines
 
@@ -27,17 +28,16 @@ def parse(record: Record) -> Iterator[Found]:
         pairs = [pair for pair in ((first, second), (second, first)) if _places(pair) == written]
         links = [(head, tail, None) for head, tail in pairs[:1]]
     if not links:
-        yield "skipped: no relation is marked"
+        yield NO_RELATION
     document = Document(text)
     for head, tail, label in links:
         if head is None or tail is None:
             yield "skipped: a relation points at an entity that is not there"
             continue
         is_ours = _places([head, tail]) == written
-        id, group = (name_of(ours.get(key)) if is_ours else None for key in ("id", "group"))
-        # A second label for the same pair is another instance.
-        ours = {} if is_ours else ours
-        yield document.relation(head, tail, label, id, group)
+        yield document.relation(head, tail, label, ours if is_ours else None)
+        if is_ours:
+            ours = {}  # A second label for the same pair is another instance.
 
 
 def _places(spans: Iterable[Span]) -> list[tuple[int, int]]:
@@ -65,7 +65,7 @@ def _record(instance: Instance) -> Record:
         for number, (role, span) in enumerate(instance.spans.items())
     ]
     relation = {"id": 0, "from_id": 0, "to_id": 1, "type": instance.label}
-    ours = without_none(id=instance.id, group=instance.group, mentions=_places(spans))
+    ours = stored_beside(instance) | {"mentions": _places(spans)}
     return {
         "text": instance.text,
         "entities": entities,

@@ -5,17 +5,12 @@ from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from functools import cached_property
 
-from tinyrel.formats.mentions import CAPITALS, is_unspaced, span_at
+from tinyrel.formats.mentions import span_at
+from tinyrel.formats.records import Record, further_fields, name_of, without_none
 from tinyrel.instance import Instance, Span
+from tinyrel.text import is_unspaced, sentence_ends
 
-# A full stop ends a sentence before a capital, unless it follows an initial or a short title.
-_SENTENCE_END = re.compile(
-    r"(?:[。！？]|[!?](?!,? [a-z])|(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)"
-    rf"""\.(?=["'”’)]*\s+["'“‘(]?[{CAPITALS}]))[。！？!?]*"""
-    r"""[”’」』）)]*"""
-)
 _LINE_BREAK = re.compile(r"[^\S\r\n]{0,8}(?:\r\n?|\n)[^\S\r\n]*")
-_SHORTEST_WRAPPED_LINE = 30
 _LONGEST_UNCUT = 1000
 
 
@@ -25,14 +20,7 @@ class Document:
 
     @cached_property
     def _boundaries(self) -> list[int]:
-        """Where sentences meet. A line that runs to the usual margin was wrapped, and goes on."""
-        lines = list(re.finditer(r"[^\r\n]+", self.text))
-        lengths = sorted(len(line[0]) for line in lines) or [0]
-        margin = max(0.85 * lengths[len(lengths) * 3 // 4], _SHORTEST_WRAPPED_LINE)
-        ends = {line.end() for line in lines if len(line[0]) < margin}
-        ends.update(gap.start() for gap in re.finditer(r"\n[^\S\n]*\n", self.text))
-        ends.update(end.end() for end in _SENTENCE_END.finditer(self.text))
-        return sorted({0, len(self.text), *ends})
+        return [0, *sentence_ends(self.text)]
 
     def sentences(self, head: Span, tail: Span, label: str | None) -> Instance:
         """The relation in the sentence or sentences that hold both mentions, on one line."""
@@ -52,14 +40,29 @@ class Document:
         return Instance(text=text, head=head, tail=tail, label=label)
 
     def relation(
-        self, head: Span, tail: Span, label: str | None, id: str | None, group: str | None
+        self, head: Span, tail: Span, label: str | None, stored: Record | None = None
     ) -> Instance:
-        """The relation in the whole text, unless that is a long document with no instance's id."""
-        whole = Instance(
-            id=id or "-", text=self.text, head=head, tail=tail, label=label, group=group
-        )
-        if id:
+        """The relation in the whole text, unless that is a long document with no instance's id.
+
+        `stored` is what `stored_beside` gave, if tinyrel wrote this pair.
+        """
+        stored = stored or {}
+        # Making the instance checks the offsets, before any cutting depends on them.
+        whole = Instance(text=self.text, head=head, tail=tail, label=label, **restored(stored))
+        if stored.get("id") or len(self.text) <= _LONGEST_UNCUT:
             return whole
-        if len(self.text) <= _LONGEST_UNCUT:
-            return replace(whole, id="")
-        return replace(self.sentences(head, tail, label), group=group)
+        return replace(self.sentences(head, tail, label), **restored(stored))
+
+
+def stored_beside(instance: Instance) -> Record:
+    """What annotation tools have no place for, to be kept in a note or as metadata."""
+    return without_none(id=instance.id, group=instance.group, fields=dict(instance.extra) or None)
+
+
+def restored(stored: Record) -> Record:
+    """The inverse of `stored_beside`, as arguments for an Instance."""
+    return {
+        "id": name_of(stored.get("id")) or "",
+        "group": name_of(stored.get("group")),
+        "extra": further_fields(stored.get("fields")),
+    }

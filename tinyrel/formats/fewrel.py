@@ -11,11 +11,12 @@ from pathlib import Path
 
 import orjson
 
-from tinyrel.formats.mentions import Tokens, checked, is_unspaced
+from tinyrel.formats.mentions import Tokens, checked
 from tinyrel.formats.records import (
     Found,
     Record,
     cannot_hold,
+    further_fields,
     label_of,
     name_of,
     relation_of,
@@ -23,6 +24,7 @@ from tinyrel.formats.records import (
 )
 from tinyrel.instance import Instance, Span
 from tinyrel.io.writing import atomic_write
+from tinyrel.text import is_unspaced
 
 
 def parse(record: Record) -> Iterator[Found]:
@@ -43,6 +45,7 @@ def parse(record: Record) -> Iterator[Found]:
         tail=spans[1],
         label=name_of(record.get("label")),
         group=name_of(record.get("group")),
+        extra=further_fields(record.get("tinyrel")),
     )
 
 
@@ -77,4 +80,5 @@ def _record(instance: Instance) -> Record:
         group=instance.group,
         h_type=head.type,
         t_type=tail.type,
+        tinyrel=dict(instance.extra) or None,
     )

@@ -1,26 +1,34 @@
-"""Finding mentions in a text from what other formats give: tokens, names, brackets, offsets."""
+"""Finding mentions in a text from what other formats give: tokens, names and offsets."""
 
 import re
 from collections.abc import Generator, Sequence
-from itertools import accumulate, pairwise
+from contextlib import suppress
+from itertools import accumulate, pairwise, product
 
 from tinyrel.instance import Span
+from tinyrel.text import CAPITALS as CAPITALS
+from tinyrel.text import Range
+from tinyrel.text import bare_name as bare_name
+from tinyrel.text import is_unspaced as is_unspaced
+from tinyrel.text import occurrences as occurrences
+from tinyrel.text import unbracket as unbracket
 
-Range = tuple[int, int]
-
-# Han, kana and their punctuation: the scripts that put no spaces between words.
-UNSPACED = re.compile("[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]")
-CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))
-"""Latin, Greek and Cyrillic."""
-
-
-def is_unspaced(text: str) -> bool:
-    """Whether the text is Chinese or Japanese, rather than quoting a word of them."""
-    return not text.isascii() and len(UNSPACED.findall(text)) > len(text) / 4
+MAX_DRIFT = 10
+"""By how many characters an annotation tool's offsets may be off and still be mended."""
+MISPLACED = "skipped: a mention differs from the text at its offsets"
+DRIFTED = "guessed: a mention's offsets were a few characters off"
+_FOUND_ELSEWHERE = "guessed: a mention's offsets were wrong, and its name occurs once"
+_MOST_PAIRS = 10_000
 
 
 def span_at(text: str, start: int, end: int, type: str | None = None) -> Span:
     return Span(start, end, text[start:end], type)
+
+
+def trimmed(span: Span) -> Span:
+    """The mention without the white space that was selected along with it."""
+    start = span.end - len(span.text.lstrip())
+    return Span(start, start + len(span.text.strip()), span.text.strip(), span.type)
 
 
 def position(value: object) -> int:
@@ -70,8 +78,9 @@ def _with_spaces(tokens: Sequence[str]) -> list[str]:
         return [token + " " if token.strip() else "" for token in tokens]
     if set(map(len, tokens)) <= {1}:
         return list(tokens)
+    # Within Chinese, only two Latin words need a space between them.
     return [
-        token + " " * bool(re.fullmatch("[A-Za-z]{2}", token[-1:] + following[:1]))
+        token + " " if re.fullmatch("[A-Za-z]{2}", token[-1:] + following[:1]) else token
         for token, following in pairwise([*tokens, ""])
     ]
 
@@ -81,57 +90,69 @@ def same_words(first: str, second: str) -> bool:
     return first == second or "".join(first.lower().split()) == "".join(second.lower().split())
 
 
-def occurrences(text: str, name: str) -> list[Range]:
-    """Where a name is. If it stands somewhere as a whole word, parts of words do not count."""
-    found, start = [], text.find(name)
-    while name and start >= 0:
-        found.append((start, start + len(name)))
-        start = text.find(name, start + 1)
-
-    def splits_word(at: int) -> bool:
-        pair = text[max(at - 1, 0) : at + 1]
-        return len(pair) == 2 and pair.isalnum() and not UNSPACED.search(pair)
-
-    return [place for place in found if not any(map(splits_word, place))] or found
-
-
 def checked(text: str, span: Span, name: str | None) -> Generator[str, None, Span | None]:
     """The span if it holds the name, or else the name's only occurrence. Yields any note."""
     if name is None or same_words(span.text, name):
         return span
     places = occurrences(text, name) or occurrences(text, "".join(name.split()))
     if len(places) != 1:
-        yield "skipped: a mention differs from the text at its offsets"
+        yield MISPLACED
         return None
-    yield "guessed: a mention's offsets were wrong, and its name occurs once"
+    yield _FOUND_ELSEWHERE
     return span_at(text, *places[0], span.type)
 
 
-def unbracket(marked: str, names: Sequence[str]) -> tuple[str, list[Range | None]]:
-    """Take the brackets off each name's mention. Other brackets belong to the text.
+def selected(
+    text: str, start: int, end: int, name: str | None, type: str | None
+) -> Generator[str, None, Span | None]:
+    """What someone selected in a browser tool, or None if it cannot be found. Yields any note.
 
-    Returns the text and each name's range, or None for a name that is not in brackets.
+    `name` is the selected text, if the tool recorded it. Its offsets may count UTF-16 units.
     """
-    brackets: list[Range | None] = []
-    for index, name in enumerate(names):
-        found = sorted(occurrences(marked, f"[{name}]") or occurrences(marked, f"【{name}】"))
-        if found and len(found) != names.count(name):
-            wanted = "once" if names.count(name) == 1 else "twice"
-            raise ValueError(f"the sentence must hold [{name}] just {wanted}")
-        brackets.append(found[names[:index].count(name)] if found else None)
-    cuts = sorted({at for start, end in filter(None, brackets) for at in (start, end - 1)})
-    text = "".join(marked[a + 1 : b] for a, b in pairwise([-1, *cuts, len(marked)]))
+    places = [(start, end)]
+    with suppress(ValueError):
+        places.append((from_utf16(text, start), from_utf16(text, end)))
+    for first, last in places:
+        span = span_at(text, first, last, type)
+        is_inside = 0 <= first < last <= len(text) and span.text.strip()
+        if is_inside and (name is None or same_words(span.text, name)):
+            return trimmed(span)
+    found = occurrences(text, (name or "").strip())
+    near = [place for place in found if abs(place[0] - start) <= MAX_DRIFT]
+    if len(near) != 1 and len(found) != 1:
+        yield MISPLACED
+        return None
+    yield DRIFTED if near else _FOUND_ELSEWHERE
+    return span_at(text, *(near or found)[0], type)
 
-    def shifted(at: int) -> int:
-        return at - sum(cut < at for cut in cuts)
 
-    return text, [place and (shifted(place[0]), shifted(place[1])) for place in brackets]
+def gap(first: Range, second: Range) -> int:
+    """How far apart two ranges are. It is negative if they overlap."""
+    return max(first[0] - second[1], second[0] - first[1])
 
 
-def bare_name(cell: str) -> str:
-    """An entity column's name, without the brackets that some rows put around it."""
-    name = cell.strip()
-    return name[1:-1] if re.fullmatch(r"\[[^]]+\]|【[^】]+】", name) else name
+def closest_pair(
+    heads: list[Range], tails: list[Range], *, may_nest: bool = False
+) -> Generator[str, None, tuple[Range, Range] | None]:
+    """Of two names' occurrences, the closest two that do not overlap. Yields any note.
+
+    With `may_nest`, one may lie inside the other where there is no other choice.
+    """
+    if not heads or not tails:
+        yield "skipped: a name is not in the sentence"
+        return None
+    if len(heads) * len(tails) > _MOST_PAIRS:
+        yield "skipped: the names occur too often to choose a pair"
+        return None
+    pairs = [pair for pair in product(heads, tails) if gap(*pair) >= 0]
+    if not pairs and may_nest:
+        pairs = [(head, tail) for head, tail in product(heads, tails) if head != tail]
+    if not pairs:
+        yield "skipped: one name occurs only inside the other"
+        return None
+    if len(heads) > 1 or len(tails) > 1:
+        yield "guessed: a name occurs more than once; took the closest pair"
+    return min(pairs, key=lambda pair: (gap(*pair), pair))
 
 
 def to_utf16(text: str, offset: int) -> int:

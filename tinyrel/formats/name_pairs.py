@@ -1,15 +1,13 @@
 """Rows of head, tail, label and sentence with no header and no offsets, as crownpku's set comes."""
 
 from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
 
-from tinyrel.formats.mentions import occurrences, span_at
+from tinyrel.formats.mentions import closest_pair, span_at
 from tinyrel.formats.records import Found, Place, parse_rows, refuse_long
 from tinyrel.instance import Instance
 from tinyrel.io.tables import read_rows
-
-_MOST_PAIRS = 10_000
+from tinyrel.text import occurrences
 
 
 def is_row(cells: list[str]) -> bool:
@@ -27,19 +25,7 @@ def _parse(cells: list[str]) -> Iterator[Found]:
         return
     head_name, tail_name, label, text = filled
     refuse_long(text)
-    heads, tails = occurrences(text, head_name), occurrences(text, tail_name)
-    if not heads or not tails:
-        yield "skipped: a name is not in the sentence"
-        return
-    if len(heads) * len(tails) > _MOST_PAIRS:
-        yield "skipped: the names occur too often to choose a pair"
-        return
-    gaps = [(max(h[0] - t[1], t[0] - h[1]), h, t) for h, t in product(heads, tails)]
-    apart = [gap for gap in gaps if gap[0] >= 0]
-    if not apart:
-        yield "skipped: one name occurs only inside the other"
-        return
-    if len(gaps) > 1:
-        yield "guessed: a name occurs more than once; took the closest pair"
-    _, head, tail = min(apart)
-    yield Instance(text=text, head=span_at(text, *head), tail=span_at(text, *tail), label=label)
+    pair = yield from closest_pair(occurrences(text, head_name), occurrences(text, tail_name))
+    if pair:
+        head, tail = (span_at(text, *place) for place in pair)
+        yield Instance(text=text, head=head, tail=tail, label=label)

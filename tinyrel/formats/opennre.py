@@ -3,16 +3,20 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import orjson
+
 from tinyrel.formats.mentions import Tokens, checked, position, span_at
 from tinyrel.formats.records import (
     Found,
     Record,
+    further_fields,
     label_of,
     name_of,
     relation_of,
     text_of,
     without_none,
 )
+from tinyrel.formats.semeval import directed
 from tinyrel.instance import Instance
 from tinyrel.io.writing import write_json_lines
 
@@ -31,14 +35,16 @@ def parse(record: Record) -> Iterator[Found]:
         spans.append((yield from checked(text, span, mention.get("name"))))
         if spans[-1] is None:
             return
-    yield Instance(
+    instance = Instance(
         id=name_of(record.get("id")) or "",
         text=text,
         head=spans[0],
         tail=spans[1],
         label=name_of(record.get("relation")),
         group=name_of(record.get("group")),
+        extra=further_fields(orjson.loads(record["tinyrel"])) if "tinyrel" in record else {},
     )
+    yield from directed(instance)
 
 
 def write(instances: Iterable[Instance], path: Path) -> None:
@@ -46,12 +52,18 @@ def write(instances: Iterable[Instance], path: Path) -> None:
 
 
 def _record(instance: Instance) -> Record:
-    # OpenNRE evaluates each line as Python, which has no `null`.
+    # OpenNRE evaluates each line as Python, which has no `null` or `true`. So absent values are
+    # left out, and further fields are JSON within a string.
     h, t = (
         without_none(name=span.text, pos=[span.start, span.end], type=span.type)
         for span in relation_of(instance, "opennre")
     )
-    relation = label_of(instance, "opennre")
     return without_none(
-        text=instance.text, h=h, t=t, relation=relation, id=instance.id, group=instance.group
+        text=instance.text,
+        h=h,
+        t=t,
+        relation=label_of(instance, "opennre"),
+        id=instance.id,
+        group=instance.group,
+        tinyrel=orjson.dumps(dict(instance.extra)).decode() if instance.extra else None,
     )

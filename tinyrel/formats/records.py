@@ -1,15 +1,22 @@
 """What the formats share: the records of a JSON file, and the wording of faults and refusals."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.instance import Instance, Span
-from tinyrel.io.reading import MAX_LINE_BYTES, content_suffix, open_utf8, read_json, read_json_lines
+from tinyrel.instance import SPAN_ROLES, Instance, Span
+from tinyrel.io.reading import (
+    MAX_LINE_BYTES,
+    content_suffix,
+    open_utf8,
+    parse_json,
+    read_json,
+    read_json_lines,
+)
 
 MAX_SENTENCE = 20_000
 """In characters."""
@@ -19,6 +26,8 @@ Place = int | str
 """A line number, or words such as "item 3"."""
 Found = Instance | str
 """An instance, or a note on a row that starts with "skipped:", "guessed:" or "tidied:"."""
+
+NO_RELATION = "skipped: no relation is marked"
 
 RowT = TypeVar("RowT")
 FoundT = TypeVar("FoundT")
@@ -31,7 +40,7 @@ def json_records(path: Path) -> Iterator[tuple[Place, Record]]:
         first = next((line.strip() for line in lines if line.strip()), b"")
         has_more = bool(file.read(1000).strip())
     try:
-        whole = orjson.loads(first)
+        whole = parse_json(first, None if has_more else path)
         is_lines = has_more
     except orjson.JSONDecodeError:
         whole = None
@@ -110,6 +119,26 @@ def name_of(value: object) -> str | None:
     if value is not None and type(value) not in (str, int):
         raise ValueError(f"expected a name, not {value!r}")
     return None if value is None else str(value).strip() or None
+
+
+def item_at(items: Sequence[RowT], index: object) -> RowT:
+    """The item that a file refers to by its number. A negative number is a fault, not the last."""
+    if type(index) is not int or not 0 <= index < len(items):
+        raise ValueError(f"{index!r} is not a position in a list of {len(items)}, counted from 0")
+    return items[index]
+
+
+def further_fields(stored: Record | None) -> Record:
+    """An instance's `extra`, as one of tinyrel's writers stored it."""
+    if not stored:
+        return {}
+    own = ("id", "text", "group", "label", *SPAN_ROLES)
+    return {key: value for key, value in stored.items() if key not in own}
+
+
+def document_field(name: object) -> Record:
+    """The `extra` of an instance that was cut from the document with this name, if it has one."""
+    return without_none(document=name_of(name))
 
 
 def without_none(**fields: Any) -> Record:

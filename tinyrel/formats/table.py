@@ -1,14 +1,24 @@
 """Instances in CSV, TSV or xlsx, with mentions given by offsets, by brackets or by name alone."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from tinyrel.formats.mentions import Range, bare_name, occurrences, span_at, unbracket
+from tinyrel.formats import further_columns, semeval
+from tinyrel.formats.mentions import checked, span_at
 from tinyrel.formats.records import Found, Place, Record, parse_rows, refuse_long
-from tinyrel.instance import SPAN_ROLES, Instance
-from tinyrel.io.tables import ALIASES, find_columns, read_table, write_table
+from tinyrel.instance import SPAN_ROLES, Instance, Span
+from tinyrel.io.tables import (
+    ALIASES,
+    cells_by_column,
+    find_columns,
+    header_key,
+    open_table,
+    write_table,
+)
+from tinyrel.runtime.progress import warn
+from tinyrel.text import Range, locate, only_occurrence
 
 _PARTS = {"start": ("开始", "起始", "起点"), "end": ("结束", "终点"), "type": ("类型",)}
 _SPAN_COLUMNS = {
@@ -23,19 +33,40 @@ _SPAN_COLUMNS = {
 }
 
 
-_COLUMNS = ("text", "id", "group", "label", *SPAN_ROLES, *_SPAN_COLUMNS)
+_DEEPKE_COLUMNS = ("head_offset", "tail_offset")
+_COLUMNS = ("text", "id", "group", "label", *SPAN_ROLES, *_SPAN_COLUMNS, *_DEEPKE_COLUMNS)
+_EMPTY_ROW = dict.fromkeys(_COLUMNS, "")
+_IN_BRACKETS = re.compile(r"(?<=\[)[^][]+(?=\])|(?<=【)[^【】]+(?=】)")
 # `head.text` is how pandas.json_normalize names a mention.
 _ALIASES = _SPAN_COLUMNS | {role: [f"{role}_text"] for role in SPAN_ROLES}
 
 
+def read(path: Path) -> Iterator[tuple[Place, Found]]:
+    table = open_table(path, ["text"], _COLUMNS, _ALIASES)
+    rows = (
+        (line, (_EMPTY_ROW | cells_by_column(cells, table.columns, verbatim=["text"]), extra))
+        for line, cells, extra in further_columns.read(table)
+    )
+    return parse_rows(path, rows, lambda row_and_extra: _parse(*row_and_extra))
+
+
+def is_record(record: Record) -> bool:
+    """Whether a JSON object is a table's row, with its mentions as plain names or as tags."""
+    fields = {name: record[key] for name, key in _headers_by_column(tuple(record)).items()}
+    if not isinstance(text := fields.get("text"), str):
+        return False
+    return any(isinstance(fields.get(role), str) for role in SPAN_ROLES) or semeval.is_tagged(text)
+
+
 def parse_record(record: Record) -> Iterator[Found]:
-    """A table's row that is not in a file: its values have types, and its keys are the header."""
+    """A table's row as a dict: its keys are the header, and its values have types."""
     headers = _headers_by_column(tuple(record))
     if "text" not in headers:
         raise ValueError(f"found no field 'text' among {', '.join(record) or 'none'}")
-    row = dict.fromkeys(_COLUMNS, "")
+    row = dict(_EMPTY_ROW)
     for column, header in headers.items():
-        value = record[header]
+        if (value := record[header]) is None:
+            continue
         if not isinstance(value, str | int | float):
             raise ValueError(f"the field {header!r} must be a string, not {value!r}")
         row[column] = str(value) if column == "text" else str(value).strip()
@@ -49,42 +80,31 @@ def _headers_by_column(header: tuple[str, ...]) -> dict[str, str]:
     return {column: header[index] for column, index in found.items()}
 
 
-def read(path: Path) -> Iterator[tuple[Place, Found]]:
-    optional = ["id", "group", "label", *SPAN_ROLES, *_SPAN_COLUMNS]
-    rows = read_table(path, ["text"], optional, aliases=_SPAN_COLUMNS, verbatim=["text"])
-    return parse_rows(path, rows, _parse)
-
-
-def _parse(row: dict[str, str], extra: Record | None = None) -> Iterator[Found]:
+def _parse(row: dict[str, str], extra: Record) -> Iterator[Found]:
     text = row["text"]
     if not text:
         raise ValueError("the text is empty")
     refuse_long(text)
     roles = [role for role in SPAN_ROLES if row[role] or row[f"{role}_start"]]
-    if any(row[f"{role}_start"] or row[f"{role}_end"] for role in roles):
-        places = [_at_offsets(row, role) for role in roles]
-    else:
-        names = [bare_name(row[role]) for role in roles]
-        if not roles:
-            names = re.findall(r"(?<=\[)[^][]+(?=\])|(?<=【)[^【】]+(?=】)", text)
-            if len(names) != 2:
-                raise ValueError(
-                    "found no mentions; fill in columns named head and tail (or trigger)"
-                )
-            roles = ["head", "tail"]
-            yield "guessed: no head or tail is named; took the first mention in brackets as head"
-        text, marked = unbracket(text.strip(), names)
-        places = [
-            place or _only_occurrence(text, name, role)
-            for place, name, role in zip(marked, names, roles, strict=True)
-        ]
-    if len(roles) == 1 and roles != ["trigger"]:
+    if roles in (["head"], ["tail"]):
         raise ValueError(f"the {'tail' if 'head' in roles else 'head'} is empty")
-    spans = {
-        role: span_at(text, *place, row[f"{role}_type"] or None)
-        for role, place in zip(roles, places, strict=True)
-    }
-    yield Instance(
+    is_semeval = False
+    if any(row[f"{role}_start"] or row[f"{role}_end"] for role in roles):
+        places = {role: _at_offsets(row, role) for role in roles}
+    elif is_semeval := semeval.is_tagged(text):
+        text, places = semeval.untagged(text)
+    elif roles and any(row[column] for column in _DEEPKE_COLUMNS):
+        if not (places := (yield from _at_deepke_offsets(row))):
+            return
+    elif roles:
+        text, places = locate(text, {role: row[role] for role in roles})
+    elif len(names := _IN_BRACKETS.findall(text)) == 2:
+        yield "guessed: no head or tail is named; took the first mention in brackets as head"
+        text, places = locate(text, {"head": names[0], "tail": names[1]})
+    else:
+        raise ValueError("found no mentions; fill in columns named head and tail (or trigger)")
+    spans = {role: span_at(text, *at, row[f"{role}_type"] or None) for role, at in places.items()}
+    instance = Instance(
         id=row["id"],
         text=text,
         head=spans.get("head"),
@@ -92,15 +112,32 @@ def _parse(row: dict[str, str], extra: Record | None = None) -> Iterator[Found]:
         trigger=spans.get("trigger"),
         label=row["label"] or None,
         group=row["group"] or None,
-        extra=extra or {},
+        extra=extra,
     )
+    if is_semeval:
+        yield from semeval.directed(instance)
+    else:
+        yield instance
+
+
+def _at_deepke_offsets(row: dict[str, str]) -> Generator[str, None, dict[str, Range]]:
+    """Empty if a name is not found. Some of these files count words, or have -1 for "not found"."""
+    text, places = row["text"], {}
+    for role in ("head", "tail"):
+        name, column = row[role], f"{role}_offset"
+        start = None if row[column] == "-1" else _offset(row, column)
+        claimed = Span(0, 0, "") if start is None else span_at(text, start, start + len(name))
+        if not (span := (yield from checked(text, claimed, name))):
+            return {}
+        places[role] = (span.start, span.end)
+    return places
 
 
 def _at_offsets(row: dict[str, str], role: str) -> Range:
     text, name = row["text"], row[role]
     start, end = (_offset(row, f"{role}_{part}") for part in ("start", "end"))
     if start is None:
-        return _only_occurrence(text, name, role)
+        return only_occurrence(text, name, role)
     end = start + len(name) if end is None else end
     if name and text[start:end].strip() != name:
         raise ValueError(
@@ -117,27 +154,32 @@ def _offset(row: dict[str, str], column: str) -> int | None:
     return int(number[1]) if number else None
 
 
-def _only_occurrence(text: str, name: str, role: str) -> Range:
-    found = occurrences(text, name)
-    if not found:
-        raise ValueError(f"the {role} {name!r} is not in the sentence")
-    if len(found) > 1:
-        raise ValueError(
-            f"the {role} {name!r} is ambiguous: it occurs {len(found)} times in the sentence; "
-            f"put [square brackets] around the one that you mean, or give {role}_start"
-        )
-    return found[0]
-
-
 def write(instances: Iterable[Instance], path: Path, kind: str) -> None:
-    rows = []
-    for instance in instances:
-        row: dict[str, object] = {"id": instance.id, "text": instance.text}
-        for role, span in instance.spans.items():
-            row[role] = span.text
-            row.update((f"{role}_{part}", getattr(span, part)) for part in _PARTS)
-        rows.append(row | {"label": instance.label, "group": instance.group})
+    instances = list(instances)
+    rows = [_row(instance) for instance in instances]
     used = {column for row in rows for column, cell in row.items() if cell is not None}
     order = ["id", "text", *SPAN_ROLES, "label", "group", *_SPAN_COLUMNS]
     columns = [column for column in order if column in used | {"text", "label"}]
-    write_table(path, columns, ([row.get(column) for column in columns] for row in rows), kind)
+    further = further_columns.cells([instance.extra for instance in instances])
+    for name in [name for name in further if _is_misread(name, columns)]:
+        warn(f"Left out the field {name!r}: a table would not read it back under that name.")
+        del further[name]
+    lines = (
+        [*map(row.get, columns), *(cells[number] for cells in further.values())]
+        for number, row in enumerate(rows)
+    )
+    write_table(path, [*columns, *further], lines, kind)
+
+
+def _row(instance: Instance) -> dict[str, object]:
+    row: dict[str, object] = {"id": instance.id, "text": instance.text}
+    for role, span in instance.spans.items():
+        row[role] = span.text
+        row.update((f"{role}_{part}", getattr(span, part)) for part in _PARTS)
+    return row | {"label": instance.label, "group": instance.group}
+
+
+def _is_misread(field: str, columns: list[str]) -> bool:
+    """Whether, beside these columns, a further field would be taken for one of a table's own."""
+    is_repeat = header_key(field) in map(header_key, columns)
+    return is_repeat or field in _headers_by_column((*columns, field)).values()

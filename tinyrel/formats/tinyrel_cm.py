@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tinyrel.formats.mentions import bare_name, span_at, unbracket
+from tinyrel.formats.mentions import span_at
 from tinyrel.formats.records import Found, Place, cannot_hold, label_of, parse_rows, relation_of
 from tinyrel.instance import Instance
 from tinyrel.io.tables import plain_tsv_line, read_rows
 from tinyrel.io.writing import write_text
+from tinyrel.runtime.progress import warn
 from tinyrel.schema import default_schema
+from tinyrel.text import bare_name, unbracket
 
 
 def is_row(cells: list[str]) -> bool:
@@ -47,7 +49,12 @@ def _parse(cells: list[str]) -> Iterator[Found]:
 
 
 def write(instances: Iterable[Instance], path: Path) -> None:
+    instances = list(instances)
     write_text(path, "".join(map(_line, instances)))
+    if fields := dict.fromkeys(field for instance in instances for field in instance.extra):
+        warn(
+            f"Left out the fields {', '.join(fields)}: the tinyrel-cm format has no place for them."
+        )
 
 
 def _line(instance: Instance) -> str:

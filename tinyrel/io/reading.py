@@ -8,13 +8,14 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from tinyrel.errors import TinyrelError, input_error
+from tinyrel.runtime.progress import warn
 
 MEGABYTE = 2**20
 MAX_FILE_BYTES = 512 * MEGABYTE
@@ -28,6 +29,10 @@ _LEAST_CHINESE_CONFIDENCE = 0.005
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80")
 NAME_THE_ENCODING = (
     "save it as UTF-8, or name its encoding with --encoding, such as gb18030, big5 or cp1252"
+)
+# In JSON's text: an escaped backslash, a whole surrogate pair, or, as the group, half of one.
+_SURROGATES = re.compile(
+    rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
 
 _chosen_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
@@ -128,9 +133,10 @@ def _detect_encoding(content: bytes) -> str | None:
 
 def _words_beyond_ascii(content: bytes) -> bytes:
     """chardet scores only the first 16 KB, in which ids and English would drown the evidence."""
-    lines = filterfalse(bytes.isascii, io.BytesIO(content))
+    lines = (line for line in io.BytesIO(content) if not line.isascii())
     words = (word[0] for line in lines for word in re.finditer(rb"[0-\xff]+", line))
-    return b" ".join(dict.fromkeys(islice(filterfalse(bytes.isascii, words), _SAMPLE_WORDS)))
+    sample = islice((word for word in words if not word.isascii()), _SAMPLE_WORDS)
+    return b" ".join(dict.fromkeys(sample))
 
 
 @contextmanager
@@ -154,9 +160,26 @@ def open_utf8(path: Path) -> Iterator[io.BufferedIOBase]:
             yield io.BytesIO(read_text(path).encode())
 
 
+def parse_json(content: bytes, origin: Path | str | None = None) -> Any:
+    """As `orjson.loads`, but half of an emoji becomes U+FFFD, with a warning if `origin` is given.
+
+    Browser tools cut such characters in two, and one would otherwise fail a whole export.
+    """
+    try:
+        return orjson.loads(content)
+    except orjson.JSONDecodeError:
+        mended = _SURROGATES.sub(lambda found: rb"\ufffd" if found[1] else found[0], content)
+        if mended == content:
+            raise
+    value = orjson.loads(mended)
+    if origin:
+        warn(f"{origin}: read half of a character, such as a cut emoji, as \ufffd")
+    return value
+
+
 def read_json(path: Path) -> Any:
     try:
-        return orjson.loads(read_text(path))
+        return parse_json(read_text(path).encode(), path)
     except orjson.JSONDecodeError as error:
         raise input_error(path, error.lineno, f"not valid JSON ({error.msg})") from None
 
@@ -171,7 +194,7 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             if line.isspace():
                 continue
             try:
-                record = orjson.loads(line)
+                record = parse_json(line, path)
             except orjson.JSONDecodeError as error:
                 cause = f"not valid JSON ({error.msg})"
                 if "not valid UTF-8" in error.msg:

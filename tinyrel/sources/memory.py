@@ -88,7 +88,11 @@ def _parse(row: Any) -> Iterator[Found]:
             record[key] = _whole(record[key])
     spans = [record[role] for role in SPAN_ROLES if isinstance(record.get(role), dict)]
     if not spans:
-        yield from table.parse_record(record)
+        for found in table.parse_record(record):
+            # Callers match results to rows by position, so no row can be left out.
+            if isinstance(found, str) and found.startswith("skipped: "):
+                raise ValueError(found.removeprefix("skipped: "))
+            yield found
         return
     for span in spans:
         span.update((key, _whole(span[key])) for key in ("start", "end") if key in span)

@@ -27,14 +27,19 @@ StandIns = Mapping[str, str | Path]
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Records hold no cycles, and looking for some among millions takes as long as making them."""
-    was_on = gc.isenabled()
+    """Pause the garbage collector, and then leave it as it was.
+
+    Records hold no cycles, and looking for some among millions takes as long as making them.
+    """
+    # Only the caller that turned it off turns it on, so that threads cannot leave it off.
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        gc.enable()
 
 
 def _parse(source: str | os.PathLike[str]) -> tuple[str | Path, str | None]:
