@@ -105,15 +105,15 @@ def test_ctrl_c_is_quiet_while_workers_are_still_starting(tmp_path):
     assert process.communicate(timeout=60)[1] == "Stopped by Ctrl-C.\n"
 
 
-def test_a_damaged_database_is_named(tmp_path):
+@pytest.mark.parametrize(
+    "reading",
+    ["sqlite3.connect('team/campaign.sqlite').execute('SELECT * FROM t')", "orjson.loads('{x')"],
+)
+def test_a_damaged_database_is_named(tmp_path, reading):
     (tmp_path / "team").mkdir()
     (tmp_path / "team/campaign.sqlite").write_text("not a database" * 100)
-    code = """
-import sqlite3
-from tinyrel.cli.failures import failures_reported
-with failures_reported():
-    sqlite3.connect("team/campaign.sqlite").execute("SELECT * FROM votes")
-"""
+    imports = "import orjson, sqlite3; from tinyrel.cli.failures import failures_reported"
+    code = f"{imports}\nwith failures_reported(): {reading}"
     message = start(tmp_path, "-c", code, "status", "team").communicate()[1]
     assert message.startswith("Error: team/campaign.sqlite is damaged")
     assert message.count("\n") == 1

@@ -77,8 +77,14 @@ def _explain(error: BaseException) -> str | None:
 
 
 def _explain_database(error: Exception) -> str | None:
+    import json
     import sqlite3
+    import zlib
 
+    named = " or ".join(_named_databases())
+    # SQLite keeps no checksums, so damage inside a stored value shows only when that is decoded.
+    if named and isinstance(error, json.JSONDecodeError | zlib.error):
+        return f"{named} is damaged (a record cannot be read); restore it from a backup"
     if not isinstance(error, sqlite3.DatabaseError) or isinstance(error, sqlite3.ProgrammingError):
         return None
     # The low byte of an extended result code is the primary one.
@@ -86,12 +92,11 @@ def _explain_database(error: Exception) -> str | None:
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return f"the database could not be written or read ({error}); is the disk full?"
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-        return f"{_named_database()} is damaged ({error}); restore it from a backup"
-    return f"{_named_database()} cannot be used ({error})"
+        return f"{named or 'the database'} is damaged ({error}); restore it from a backup"
+    return f"{named or 'the database'} cannot be used ({error})"
 
 
-def _named_database() -> str:
+def _named_databases() -> list[str]:
     """SQLite's errors name no file, so look in the folders that the command was given."""
     folders = map(Path, filter(os.path.isdir, sys.argv[1:]))
-    found = [str(file) for folder in folders for file in folder.glob("*.sqlite")]
-    return " or ".join(found) or "the database"
+    return [str(file) for folder in folders for file in folder.glob("*.sqlite")]
