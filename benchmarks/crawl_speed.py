@@ -10,7 +10,8 @@ from unittest.mock import patch
 from benchmarks.prose import data_parser
 from tinyrel.crawlers.crawl import crawl
 from tinyrel.crawlers.crawl.store import Store
-from tinyrel.crawlers.extract.page import Page, decode
+from tinyrel.crawlers.extract.decoding import decode_page
+from tinyrel.crawlers.extract.page import Page
 
 LINKS = 50
 
@@ -21,7 +22,7 @@ class Site(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         body, server = b"", self.server
-        if self.path != "/robots.txt":
+        if self.path[1:].isdecimal():
             number = int(self.path[1:])
             targets = [(number * LINKS + step) % server.size for step in range(1, LINKS + 1)]
             links = "".join(f'<a href="/{target}">{target}</a>' for target in targets)
@@ -81,7 +82,8 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--pages", type=int, nargs="+", default=[1000, 10_000])
     options = parser.parse_args()
-    saved = [decode(path.read_bytes())[0] for path in sorted(options.data.glob("pages/*.html"))]
+    files = sorted(options.data.glob("pages/*.html"))
+    saved = [decode_page(path.read_bytes()).html for path in files]
     # The pages' own links are emptied, so that the site has just the size asked for.
     pages = [re.sub(r"(?i)\b(href|src)\s*=", r"data-\1=", html).encode() for html in saved]
     for size in options.pages:

@@ -1,6 +1,5 @@
 """`extract` on real saved pages: decoding, F1 over character 4-grams, and speed."""
 
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
@@ -8,8 +7,7 @@ from statistics import mean
 
 from benchmarks.prose import data_parser
 from tinyrel.crawlers.extract import extract
-from tinyrel.crawlers.extract.page import decode
-from tinyrel.io.reading import read_json_lines
+from tinyrel.crawlers.extract.decoding import decode_page
 from tinyrel.io.tables import read_table
 
 
@@ -30,9 +28,7 @@ def scores(folder: Path, texts: dict[str, str]) -> dict[str, float]:
 
 
 def extracted(pages: list[Path], **options: object) -> dict[str, str]:
-    with tempfile.TemporaryDirectory() as scratch:
-        extract(pages, out := Path(scratch, "documents.jsonl"), **options)
-        found = {record["id"]: record["text"] for _, record in read_json_lines(out)}
+    found = {document.id: document.text for document in extract(pages, **options)}
     return {page.name: found.get(page.name, "") for page in pages}
 
 
@@ -41,7 +37,7 @@ def wrongly_decoded(folder: Path) -> list[str]:
     for _, row in read_table(folder / "SOURCES.tsv", ["file", "actual_charset"]):
         content = (folder / row["file"]).read_bytes()
         actual = "utf-8-sig" if row["actual_charset"] == "utf-8" else "gb18030"
-        if decode(content)[0] != content.decode(actual):
+        if decode_page(content).html != content.decode(actual):
             wrong.append(row["file"])
     return wrong
 

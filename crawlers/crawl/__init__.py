@@ -1,5 +1,5 @@
 """Crawling a site: fetching, robots.txt, the frontier and the store."""
 
-from tinyrel.crawlers.crawl.crawler import CORPUS, DICTIONARY, CrawlReport, crawl
+from tinyrel.crawlers.crawl.crawler import CrawlReport, crawl
 
-__all__ = ["CORPUS", "DICTIONARY", "CrawlReport", "crawl"]
+__all__ = ["CrawlReport", "crawl"]

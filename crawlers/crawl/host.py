@@ -2,23 +2,28 @@
 
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from protego import Protego
 
-from tinyrel.crawlers.crawl.fetch import PRODUCT, Fetcher, Reply
+from tinyrel.crawlers.crawl.compression import GZIP_MARK, BrokenStream, unpacked
+from tinyrel.crawlers.crawl.fetch import Fetcher, Reply
+from tinyrel.crawlers.crawl.robots import PRODUCT_TOKEN, parse_robots
+from tinyrel.crawlers.crawl.sitemaps import MAX_SITEMAP_BYTES, USUAL_PATH
 from tinyrel.crawlers.extract.page import MAX_PAGE_BYTES
 from tinyrel.crawlers.extract.profile import Profile
-from tinyrel.crawlers.extract.urls import host_of
+from tinyrel.crawlers.extract.urls import canonical, host_of, origin_of
 from tinyrel.runtime.progress import notice
 
 FETCHED = "fetched"
+REDIRECTED = "redirected"
 FORBIDDEN = "forbidden by robots.txt"
 ATTEMPTS = 3
 FIRST_BACK_OFF = 1.0
 LONGEST_WAIT = 300
 MOST_FAILURES_IN_A_ROW = 20
 
+_TOO_LARGE = "over the size limit"
 _ROBOTS_BYTES = 500 * 1024
 _ROBOTS_REDIRECTS = 5
 _ROBOTS_LIFETIME = 24 * 3600
@@ -30,9 +35,9 @@ class Visit:
     outcome: str
     final: bool = True
     """Otherwise the next run tries again."""
-    content: bytes | None = None
-    charset: str | None = None
-    location: str | None = None
+    reply: Reply = field(default_factory=Reply)
+    """Only of a page that was fetched, or that redirects."""
+    is_sitemap: bool = False
 
 
 class HostClosed(Exception):
@@ -45,6 +50,8 @@ class Host:
     def __init__(self, profile: Profile, fetcher: Fetcher, delay: float, not_before: float) -> None:
         self.not_before = not_before
         """The time, since the epoch, until which the host asked to be left alone."""
+        self.sitemaps: list[str] = []
+        """Once robots.txt is read: the sitemaps that it names, or else the usual address."""
         self._profile, self._fetcher, self._delay = profile, fetcher, delay
         self._stopping = threading.Event()
         self._robots: dict[str, tuple[Protego, float]] = {}
@@ -52,40 +59,59 @@ class Host:
         self._failures = 0
 
     def visit(self, url: str) -> Visit:
+        visit = self._visit(url, MAX_PAGE_BYTES, html_only=True)
+        if visit.outcome != FORBIDDEN:
+            self._failures = 0 if visit.final else self._failures + 1
+        return visit
+
+    def visit_sitemap(self, url: str) -> Visit:
+        visit = self._visit(url, MAX_SITEMAP_BYTES, html_only=False)
+        content = visit.reply.content
+        if content and content.startswith(GZIP_MARK):
+            try:
+                content = unpacked(content, MAX_SITEMAP_BYTES)
+            except BrokenStream:
+                return Visit(url, "cut short or damaged", final=False, is_sitemap=True)
+            if len(content) > MAX_SITEMAP_BYTES:
+                return Visit(url, _TOO_LARGE, is_sitemap=True)
+        return replace(visit, reply=replace(visit.reply, content=content), is_sitemap=True)
+
+    def _visit(self, url: str, limit: int, *, html_only: bool) -> Visit:
         if self._failures >= MOST_FAILURES_IN_A_ROW:
             raise HostClosed(f"{self._failures} pages in a row failed")
-        if not self._rules(url).can_fetch(url, PRODUCT):
+        if not self._rules(url).can_fetch(url, PRODUCT_TOKEN):
             return Visit(url, FORBIDDEN)
-        reply = self._request(url, MAX_PAGE_BYTES, html_only=True)
+        reply = self._request(url, limit, html_only=html_only)
         # Sites that limit the rate often answer 403, so that is not taken as final either.
         if reply.is_temporary or reply.status == 403:
-            self._failures += 1
             return Visit(url, reply.description, final=False)
-        self._failures = 0
         if reply.location:
-            outcome = "redirected"
+            outcome = REDIRECTED
             if not self._profile.covers(reply.location):
                 outcome += " off the site"
-                outcome += f", to {reply.location}" if url in self._profile.start else ""
-            return Visit(url, outcome, location=reply.location)
+                if url in self._profile.start:
+                    outcome += f", to {reply.location}"
+            return Visit(url, outcome, reply=reply)
         if reply.status >= 300:
             return Visit(url, reply.description)
         if reply.content is None:
             return Visit(url, "not HTML")
-        if len(reply.content) > MAX_PAGE_BYTES:
-            return Visit(url, "over the size limit")
-        return Visit(url, FETCHED, content=reply.content, charset=reply.charset)
+        if len(reply.content) > limit:
+            return Visit(url, _TOO_LARGE)
+        return Visit(url, FETCHED, reply=reply)
 
     def close(self) -> None:
         self._stopping.set()
         self._fetcher.close()
 
     def _rules(self, url: str) -> Protego:
-        origin = "/".join(url.split("/", 3)[:3])
+        origin = origin_of(url)
         if origin not in self._robots or self._robots[origin][1] < time.monotonic():
-            rules = Protego.parse(self._robots_text(f"{origin}/robots.txt"))
+            rules = parse_robots(self._robots_text(f"{origin}/robots.txt"))
             self._robots[origin] = rules, time.monotonic() + _ROBOTS_LIFETIME
-            if (asked := rules.crawl_delay(PRODUCT) or 0) > self._delay:
+            named = (canonical(link, origin) for link in rules.sitemaps)
+            self.sitemaps = list(filter(None, named)) or [origin + USUAL_PATH]
+            if (asked := rules.crawl_delay(PRODUCT_TOKEN) or 0) > self._delay:
                 notice(f"{host_of(url)} asks for {asked:g} s between requests.")
                 self._delay = asked
         return self._robots[origin][0]

@@ -1,10 +1,11 @@
-"""Pages' extractions to a corpus and a dictionary, with an account of what was left out."""
+"""Pages' extractions to documents and names, with an account of what was left out."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from tinyrel.crawlers.corpus import Document
 from tinyrel.crawlers.extract.page import Extraction
 from tinyrel.crawlers.report import count_lines
 from tinyrel.io.tables import write_table
@@ -12,55 +13,99 @@ from tinyrel.io.writing import write_json_lines
 
 Extracted = tuple[str, str | None, Extraction]
 """A page's id, its address, and what it gave."""
+Name = tuple[str, str]
+"""A name and its type."""
+
+DICTIONARY_COLUMNS = ("name", "type", "url")
+NO_TEXT = "pages with no text"
+NAMES_ONLY = "pages with names only"
+SAME_TEXT = "pages with the same text as another"
+
+_MOST_PAGES_NAMED = 10
 
 
 class Harvest:
-    def __init__(self) -> None:
-        self.documents = 0
-        self.names: dict[tuple[str, str], str | None] = {}
-        """Each name and type, with the first page that lists it."""
-        self.dropped: Counter[str] = Counter()
-        self._tried: Counter[str] = Counter()
-        self._missed: Counter[str] = Counter()
-        self._first_miss: dict[str, str] = {}
+    """What a run found. Pages are known by their file's name or, in a crawl, by their address."""
 
-    def write_corpus(self, path: Path, pages: Iterable[Extracted], *, distinct: bool) -> None:
-        write_json_lines(path, self._documents(pages, distinct))
+    def __init__(self, *, is_crawl: bool = False) -> None:
+        self.documents = 0
+        self.names: dict[Name, str | None] = {}
+        """Each with the address of the first page that lists it."""
+        self.left_out: dict[str, list[str]] = defaultdict(list)
+        """The pages that gave no document, by reason."""
+        self.doubtful: dict[str, list[str]] = defaultdict(list)
+        """The pages that a person should look at, by reason."""
+        self._is_crawl = is_crawl
+        self._selector_uses: Counter[str] = Counter()
+        self._selector_misses: dict[str, list[str]] = defaultdict(list)
+
+    def gather(self, pages: Iterable[Extracted]) -> Iterator[Document]:
+        """Yield each page's document and take note of the rest. A crawl keeps each text once."""
+        seen = set()
+        for page_id, url, found in pages:
+            page = url if self._is_crawl and url else page_id
+            self._note(page, url, found)
+            digest = hashlib.blake2b(found.text.encode(), digest_size=16).digest()
+            if not found.text:
+                reason = found.left_out or (NAMES_ONLY if found.names else NO_TEXT)
+                self.left_out[reason].append(page)
+            elif self._is_crawl and digest in seen:
+                self.left_out[SAME_TEXT].append(page)
+            else:
+                seen.add(digest)
+                self.documents += 1
+                yield Document(page_id, found.text, url or "", found.title)
+
+    def _note(self, page: str, url: str | None, found: Extraction) -> None:
+        for name, kind in found.names:
+            self.names.setdefault((name, kind), url)
+        for doubt in found.doubts:
+            self.doubtful[doubt].append(page)
+        for selector, matched in found.selectors.items():
+            self._selector_uses[selector] += 1
+            if not matched:
+                self._selector_misses[selector].append(page)
+
+    def dictionary_rows(self) -> list[tuple[str, str, str]]:
+        rows = ((name, kind, url or "") for (name, kind), url in self.names.items())
+        return sorted(rows, key=lambda row: (row[1], row[0]))
 
     def write_dictionary(self, path: Path) -> None:
-        rows = ((name, kind, url) for (name, kind), url in self.names.items())
-        write_table(path, ["name", "type", "url"], sorted(rows, key=lambda row: (row[1], row[0])))
+        write_table(path, DICTIONARY_COLUMNS, self.dictionary_rows())
 
     @property
     def warnings(self) -> list[str]:
         """Selectors that found nothing. A pager is only missed if no page has one."""
         return [
-            f"The selector {selector} matched nothing on {missed:,} of {self._tried[selector]:,} "
-            f"pages, such as {self._first_miss[selector]}"
-            for selector, missed in self._missed.items()
-            if missed == self._tried[selector] or not selector.startswith("pagination")
+            f"The selector {selector} matched nothing on {len(pages):,} of "
+            f"{self._selector_uses[selector]:,} pages, such as {pages[0]}"
+            for selector, pages in self._selector_misses.items()
+            if len(pages) == self._selector_uses[selector] or not selector.startswith("pagination")
+        ]
+
+    def problems(self) -> list[str]:
+        """Lines that name the pages left out, the doubtful ones and the selectors that missed."""
+        return [
+            *_page_lines("No document from", self.left_out),
+            *_page_lines("Worth a look", self.doubtful),
+            *self.warnings,
         ]
 
     def summary(self) -> str:
         heading = f"{self.documents:,} documents and {len(self.names):,} names."
-        return "\n".join([heading, *count_lines("No document from", self.dropped), *self.warnings])
+        return "\n".join([heading, *self.problems()])
 
-    def _documents(self, pages: Iterable[Extracted], distinct: bool) -> Iterator[dict[str, object]]:
-        seen = set()
-        for name, url, found in pages:
-            for entry in found.names:
-                self.names.setdefault((entry[0], entry[1]), url)
-            for selector, matched in found.selectors.items():
-                self._tried[selector] += 1
-                if not matched:
-                    self._missed[selector] += 1
-                    self._first_miss.setdefault(selector, url or name)
-            digest = hashlib.blake2b(found.text.encode(), digest_size=16).digest()
-            if not found.text:
-                self.dropped["pages with names only" if found.names else "pages with no text"] += 1
-            elif distinct and digest in seen:
-                self.dropped["pages with the same text as another"] += 1
-            else:
-                seen.add(digest)
-                self.documents += 1
-                yield {"id": name, "text": found.text, "url": url or "", "title": found.title}
+
+def write_documents(path: Path, documents: Iterable[Document], *, keep: bool = True) -> None:
+    write_json_lines(path, (document._asdict() for document in documents), keep=keep)
+
+
+def _page_lines(heading: str, pages_by_reason: Mapping[str, list[str]]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for reason, pages in pages_by_reason.items():
+        named = ", ".join(pages[:_MOST_PAGES_NAMED])
+        if len(pages) > _MOST_PAGES_NAMED:
+            named += " and more"
+        is_expected = reason in (NAMES_ONLY, SAME_TEXT)
+        counts[reason if is_expected else f"{reason}: {named}"] = len(pages)
+    return count_lines(heading, counts)

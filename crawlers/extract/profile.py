@@ -13,6 +13,7 @@ from tinyrel.errors import TinyrelError
 from tinyrel.settings import Settings, read_settings
 
 _SITES = Path(__file__).parent / "sites"
+_SITEMAP_ENDINGS = (".xml", ".xml.gz", "sitemap.txt")
 _NOT_A_PAGE = re.compile(
     r"\.(?:jpe?g|png|gif|webp|svg|ico|css|js|pdf|docx?|xlsx?|pptx?|zip|rar|gz|7z|apk|exe|mp[34])$",
     re.IGNORECASE,
@@ -75,6 +76,8 @@ class Profile(Settings):
     follow: tuple[re.Pattern[str], ...] = ()
     skip: tuple[Marker, ...] = ()
     pagination: Selector | None = None
+    sitemaps: bool = True
+    """Whether to look for sitemaps other than those among the start addresses."""
     pages: tuple[PageRule, ...] = (PageRule(),)
     names: tuple[NameRule, ...] = ()
 
@@ -87,6 +90,19 @@ class Profile(Settings):
     @cached_property
     def all_hosts(self) -> frozenset[str]:
         return frozenset(self.hosts or map(host_of, self.start))
+
+    @property
+    def start_sitemaps(self) -> list[str]:
+        return [url for url in self.start if url.partition("?")[0].endswith(_SITEMAP_ENDINGS)]
+
+    @property
+    def start_pages(self) -> list[str]:
+        sitemaps = set(self.start_sitemaps)
+        return [url for url in self.start if url not in sitemaps]
+
+    @property
+    def reads_sitemaps(self) -> bool:
+        return self.sitemaps or bool(self.start_sitemaps)
 
     def covers(self, url: str) -> bool:
         return host_of(url) in self.all_hosts

@@ -33,3 +33,8 @@ def canonical(link: str, base: str = "", encoding: str = "utf-8") -> str | None:
 def host_of(url: str) -> str:
     """A canonical address's host, with its port if that is not the default."""
     return url.split("/", 3)[2]
+
+
+def origin_of(url: str) -> str:
+    """A canonical address's scheme and host, with no final slash."""
+    return "/".join(url.split("/", 3)[:3])

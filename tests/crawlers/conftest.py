@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tinyrel.crawlers.crawl import host
+from tinyrel.crawlers.crawl import crawl, host
 
 
 class Site(ThreadingHTTPServer):
@@ -21,7 +21,7 @@ class Site(ThreadingHTTPServer):
 
     @property
     def paths(self):
-        return [path for path, _, _ in self.log if path != "/robots.txt"]
+        return [path for path, _, _ in self.log if path not in ("/robots.txt", "/sitemap.xml")]
 
     def times(self, path=None):
         return [when for asked, when, _ in self.log if path in (None, asked)]
@@ -79,6 +79,23 @@ def new_site(monkeypatch):
 @pytest.fixture
 def site(new_site):
     return new_site()
+
+
+@pytest.fixture
+def run(site, tmp_path):
+    def crawled(start=site.url, **options):
+        return crawl(start, tmp_path / "out", **{"delay": 0} | options)
+
+    return crawled
+
+
+@pytest.fixture
+def write_profile(tmp_path):
+    def write(*starts, rest=""):
+        (path := tmp_path / "site.toml").write_text(f"start = {list(starts)}\n{rest}", "utf-8")
+        return path
+
+    return write
 
 
 @pytest.fixture

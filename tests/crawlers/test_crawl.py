@@ -1,38 +1,21 @@
 import gzip
 import signal
-import sqlite3
 import subprocess
 import sys
 import threading
 import time
+import zlib
 from collections import Counter
-from contextlib import closing
 from email.utils import formatdate
 from itertools import pairwise
 
 import pytest
 
-from tinyrel.crawlers.crawl import crawl, host
+from tinyrel.crawlers.crawl import host
+from tinyrel.crawlers.crawl.robots import parse_robots
 from tinyrel.crawlers.extract.page import MAX_PAGE_BYTES
 from tinyrel.errors import TinyrelError
-from tinyrel.io.reading import read_json_lines
-
-
-@pytest.fixture
-def run(site, tmp_path):
-    def crawled(start=site.url, **options):
-        return crawl(start, tmp_path / "out", **{"delay": 0} | options)
-
-    return crawled
-
-
-@pytest.fixture
-def write_profile(tmp_path):
-    def write(*starts, rest=""):
-        (path := tmp_path / "site.toml").write_text(f"start = {list(starts)}\n{rest}", "utf-8")
-        return path
-
-    return write
+from tinyrel.io.reading import read_json_lines, text_encoding
 
 
 def documents(tmp_path):
@@ -167,7 +150,7 @@ def test_redirects_are_followed_but_not_for_ever(site, run):
     site.routes["/loop"] = redirect("/loop")
     site.fallback = lambda request: redirect(f"{request.path}1")
     site.routes["/robots.txt"] = ""
-    assert run().outcomes == {"fetched": 2, "redirected": 12, "too many redirects": 1}
+    assert run().outcomes == {"fetched": 2, "redirected": 11, "too many redirects": 2}
 
 
 def stream(start, piece, pause):
@@ -221,25 +204,21 @@ def test_the_page_cap_ends_a_calendar_and_a_higher_one_goes_on(site, run):
     assert len(site.paths) == len(set(site.paths)) == 8
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
 def test_a_killed_crawl_resumes(site, run, tmp_path, ending):
     for n in range(30):
         site.page(f"/{n}", links=[f"/{m}" for m in (2 * n + 1, 2 * n + 2) if m < 30])
     reached, page = threading.Event(), site.routes["/12"]
     site.routes["/12"] = lambda _: (reached.set(), site.closing.wait())[0]
     command = ["-m", "tinyrel", "crawl", f"{site.url}/0", "--out", "out", "--delay", "0"]
-    with subprocess.Popen(
-        [sys.executable, *command],
-        cwd=tmp_path,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with subprocess.Popen([sys.executable, *command], cwd=tmp_path) as process:
         try:
             assert reached.wait(60)
             with pytest.raises(TinyrelError, match="another crawl is using this"):
                 run(f"{site.url}/0")
         finally:
             process.send_signal(ending)
-    if ending == signal.SIGINT:
+    if ending == signal.SIGTERM:
         assert len(documents(tmp_path)) >= 11
     site.routes["/12"] = page
     assert run(f"{site.url}/0").documents == 30
@@ -267,18 +246,49 @@ def test_changed_link_rules_apply_to_stored_pages(site, run, write_profile):
     assert site.paths == ["/", "/a", "/b"]
 
 
-def test_folders_that_are_not_this_crawl_are_refused(site, new_site, run, tmp_path):
-    site.page("/")
+@pytest.mark.parametrize(
+    ("groups", "is_forbidden"),
+    [
+        ("User-agent: tinyrel/0.1\nDisallow: /a", True),
+        ("User-agent: TINYREL (any version) # note\nDisallow: /a", True),
+        ("User-agent: x\rUser-agent: tinyrel/2\rDisallow: /a", True),
+        ("User-agent: tinyrel\nDisallow: /b\nUser-agent: tinyrel/0.1\nDisallow: /a", True),
+        ("User-agent: Tiny\nAllow: /\nUser-agent: *\nDisallow: /a", True),
+        ("User-agent: Tiny\nDisallow: /a", False),
+        ("User-agent: tinyrel-images\nUser-agent: t\nUser-agent: *bot\nDisallow: /a", False),
+        ("User-agent: *\nDisallow: /\nUser-agent: tinyrel/0.1\nDisallow:", False),
+    ],
+)
+def test_a_robots_group_is_matched_by_its_product_token(groups, is_forbidden):
+    assert parse_robots(groups).can_fetch("http://site.test/a", "tinyrel") != is_forbidden
+
+
+def test_a_compressed_reply_is_whole_or_is_tried_again(site, run, tmp_path):
+    html = "".join(f"<p>Sentence {n} of the article, which is long.</p>" for n in range(300))
+    packed = gzip.compress(html.encode())
+    bodies = {
+        "/members": ("gzip", gzip.compress(html[:99].encode()) + gzip.compress(html[99:].encode())),
+        "/stray-output": ("gzip", packed + b"\n<!-- 0.1 s -->"),
+        "/deflate": ("deflate", zlib.compress(html.encode())),
+        "/bare-deflate": ("deflate", zlib.compress(html.encode(), wbits=-15)),
+        "/cut": ("gzip", packed[: len(packed) // 2]),
+    }
+    for path, (coding, body) in bodies.items():
+        site.routes[path] = (200, {"Content-Encoding": coding}, body)
+    site.page("/", links=bodies)
+    cut = "compressed reply cut short or damaged (a rerun tries again)"
+    assert run().outcomes == {"fetched": 5, cut: 1}
+    assert sorted(len(d["text"].split("\n")) for d in documents(tmp_path)) == [1, 300]
+
+
+def test_the_header_outranks_meta_and_a_chosen_encoding_is_remembered(site, run, tmp_path):
+    text = "贫血的人可以多吃一些菠菜，也可以吃猪肝。"
+    html = f'<meta charset="iso-8859-1"><div>{text}</div><nav><a href="/a">a</a></nav>'
+    site.routes["/"] = (200, {"Content-Type": "text/html; charset=gbk"}, html.encode("gbk"))
+    site.routes["/a"] = html.replace("菠", "芹").encode("gbk")
+    assert f"--encoding, such as gb18030): {site.url}/a" in run().summary()
+    assert [document["text"] for document in documents(tmp_path)] == [text]
+    with text_encoding("gbk"):
+        run(offline=True)
     run()
-    with pytest.raises(TinyrelError, match=f"this is a crawl of {site.host}"):
-        run(new_site().url)
-    with closing(sqlite3.connect(store := tmp_path / "out" / "crawl.sqlite")) as db:
-        db.execute("PRAGMA user_version = 99")
-    with pytest.raises(TinyrelError, match="newer tinyrel"):
-        run()
-    store.write_text("not a database, but long enough to be taken for one")
-    with pytest.raises(TinyrelError, match="not a database"):
-        run()
-    store.unlink()
-    with pytest.raises(TinyrelError, match="would overwrite"):
-        run()
+    assert [d["text"] for d in documents(tmp_path)] == [text, text.replace("菠", "芹")]

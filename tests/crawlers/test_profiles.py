@@ -26,7 +26,8 @@ def crawl_copy(new_site, tmp_path):
 
         for host, pages in hosts.items():
             sites[host].routes = {
-                path: local(html).encode(encoding) for path, html in pages.items()
+                path: f'<meta charset="{encoding}">{local(html)}'.encode(encoding)
+                for path, html in pages.items()
             }
         original = Path(profile.__file__).parent / "sites" / f"{name}.toml"
         (copy := tmp_path / "site.toml").write_text(local(original.read_text("utf-8")), "utf-8")

@@ -30,7 +30,7 @@ def crawl(
     ] = False,
 ) -> None:
     """Crawl a site politely into a corpus and a typed dictionary."""
-    from tinyrel.crawlers.crawl import CORPUS, DICTIONARY, crawl
+    from tinyrel.crawlers.crawl import crawl
 
     report = crawl(
         site,
@@ -41,4 +41,4 @@ def crawl(
         contact=contact,
         offline=offline,
     )
-    typer.echo(f"{report.summary()}\nWrote {out / CORPUS} and {out / DICTIONARY}")
+    typer.echo(f"{report.summary()}\nWrote {report.corpus} and {report.dictionary}")
