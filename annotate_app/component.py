@@ -12,10 +12,14 @@ from tinyrel.campaign.desk import Json
 
 CARD_FOLDER = Path(__file__).parent / "card"
 
-# Streamlit runs this from a blob, where only absolute addresses can be imported.
-_LOADER = """
+# Raise this, here and in card/main.js, when an older card could not read the server's replies.
+_PROTOCOL = 2
+
+# Streamlit runs this from a blob, where only absolute addresses can be imported. A tab that was
+# left open through an upgrade still has the old card, and so is reloaded.
+_LOADER = f"""
 const main = await import(new URL("/card/main.js", location.href));
-export default main.mount;
+export default main.PROTOCOL === {_PROTOCOL} ? main.mount : () => location.reload();
 """
 
 

@@ -38,30 +38,3 @@ export function region(element) {
     if (content !== element.firstChild) fill(element, content);
   };
 }
-
-/** Makes keys press the buttons inside `root` that name them. */
-export function listenForKeys(root, signal) {
-  const press = (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const target = event.target;
-    if (target.matches("input, textarea")) return;
-    const key = keyName(event);
-    const activates = key === "Enter" && target.matches("button, summary");
-    if (activates && !event.repeat) return;
-    const button = root.querySelector(`[data-key="${CSS.escape(key)}"]`);
-    if (!button && !activates) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (!event.repeat || key.includes("Arrow")) button.click();
-  };
-  addEventListener("keydown", press, { capture: true, signal });
-}
-
-function keyName({ key, code, shiftKey }) {
-  if (/^[a-z0-9]$/i.test(key)) return key.toUpperCase();
-  // With an input method on, `key` is "Process" and only the physical key is known.
-  const physical = key === "Process" ? /^(?:Digit|Key|Numpad)(\w+)$/ : /^(?:Digit|Key)(\w)$/;
-  const name = physical.exec(code)?.[1] ?? (key === "Process" ? code : key);
-  if (name === "Backspace") return "Z";
-  return shiftKey && name.startsWith("Arrow") ? `Shift+${name}` : name;
-}

@@ -3,6 +3,9 @@
 // Every key that no tool uses.
 const KEYS = "1234567890QWERTYUIOPAFGJKLCVB";
 
+/** Such a group gets smaller buttons on a wider card, so that all of them are in view. */
+export const hasManyLabels = (group) => group.labels.length > 8;
+
 export function labelsOf({ data, t }, group) {
   return data.groups[group].labels.map((label, index) => ({
     name: label.name,
@@ -15,11 +18,14 @@ export function labelsOf({ data, t }, group) {
 /** Also names `reject`, and a skip, which has no label. */
 export function titleOf(app, group, name) {
   if (!name || name === "reject") return app.t(name ?? "skipped");
-  return labelsOf(app, group).find((label) => label.name === name).title;
+  return labelsOf(app, group).find((label) => label.name === name)?.title ?? name;
 }
 
-/** What marks each mention, such as "1 disease". */
-export const tagsOf = (app, group) => typesOf(app, group).map((type, role) => `${role + 1} ${type}`);
+/** What marks each role's mention, such as "1 disease". */
+export function tagsOf(app, group) {
+  const [head, tail] = typesOf(app, group);
+  return { head: `1 ${head}`, tail: `2 ${tail}` };
+}
 
 export function typesOf({ data, t }, group) {
   const { head, tail } = data.groups[group];

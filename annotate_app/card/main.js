@@ -1,28 +1,40 @@
 // The frame around every screen: language, progress, and whether everything is saved.
-import { fill, h, keyButton, listenForKeys, region } from "./dom.js";
-import { guidelines, practice } from "./introduction.js";
+//
+// A screen is a function of `app` that gives {element, update}. `update` draws it from
+// `app.activity` and `app.session`, and returns {view, item}: what is now in view.
+import { Activity } from "./activity.js";
+import { fill, h, keyButton, region } from "./dom.js";
+import { guidelines } from "./guide.js";
+import { listenForKeys } from "./keys.js";
 import { labelling } from "./labelling.js";
+import { hasManyLabels } from "./labels.js";
 import { Pace } from "./pace.js";
-import { Session, withStorage } from "./session.js";
+import { practice } from "./practice.js";
+import { Session } from "./session.js";
+import { withStorage } from "./storage.js";
 import { instructions, questioning } from "./study.js";
 
+/** Equal to `_PROTOCOL` in component.py. */
+export const PROTOCOL = 2;
+
 const SCREENS = {
-  campaign: { guide: guidelines, practice, work: labelling },
-  study: { guide: instructions, work: questioning },
+  campaign: { guide: guidelines, practice, work: labelling, stopped },
+  study: { guide: instructions, work: questioning, stopped },
 };
 // An annotator's work has no fixed end, so their bar fills once for each set.
 const SET = 50;
 const LANGUAGE = "tinyrel-language";
 
 let running = null;
+/** It outlives `running`, because Streamlit may take the card down and mount it again. */
+let activity = null;
 
 /** Streamlit calls this on mounting, and again whenever it reconnects or the data changes. */
 export function mount({ data: bytes, parentElement }) {
   const data = JSON.parse(new TextDecoder().decode(bytes));
   if (!running || !parentElement.contains(running.root)) {
     running?.stop();
-    running = start(data);
-    parentElement.append(running.root);
+    running = start(data, parentElement);
   } else if (data.lead) {
     running.speak(data.language);
   }
@@ -30,25 +42,39 @@ export function mount({ data: bytes, parentElement }) {
 }
 
 /** When its connection drops, Streamlit freezes the page behind a dialog. The card carries on. */
-function stayUsable(signal) {
-  const close = () => document.querySelector('[role="dialog"] [aria-label="Close"]')?.click();
-  const observer = new MutationObserver(close);
+function stayUsable(afterwards, signal) {
+  const observer = new MutationObserver(() => {
+    document.querySelector('[role="dialog"] [aria-label="Close"]')?.click();
+    afterwards();
+  });
   observer.observe(document.body, { subtree: true, attributeFilter: ["inert"] });
   signal.addEventListener("abort", () => observer.disconnect());
 }
 
-function start(data) {
+function stopped({ t }) {
+  const element = h(".narrow", h(".sheet.ending", { role: "alert" }, h("p", t("revoked"))));
+  return { element, update: () => ({ view: "stopped" }) };
+}
+
+/** How full the bar is, from 0 to 1. */
+function progress(done, total) {
+  if (total !== undefined) return done / Math.max(total, 1);
+  return done > 0 && done % SET === 0 ? 1 : (done % SET) / SET;
+}
+
+function start(data, parent) {
   const controller = new AbortController();
   const { signal } = controller;
-  const [tools, count, saved] = [h(".menu"), h("span.count"), h("span.saved")];
-  const [bar, alert, body] = [h("i"), h(".alerts", { role: "alert" }), h(".screen")];
+  const [who, count, saved, menu] = [h(".who"), h("span.count"), h("span.saved"), h(".menu")];
+  const [bar, alerts, body] = [h("i"), h(".alerts", { role: "alert" }), h(".screen")];
   const toast = h(".toast", { role: "status" });
-  const who = h(".who", h("b", data.title), h("span", data.name));
-  const root = h(".tinyrel", h("header", who, count, saved, tools), h(".meter", bar), alert, body, toast);
-  const [drawCount, drawAlert] = [region(count), region(alert)];
+  const header = h("header", who, count, saved, menu);
+  const root = h(".tinyrel", { tabindex: -1 }, header, h(".meter", bar), alerts, body, toast);
+  root.classList.toggle("wide", Object.values(data.groups ?? {}).some(hasManyLabels));
+  const [drawCount, drawMenu, drawAlerts] = [region(count), region(menu), region(alerts)];
   const chosen = !data.lead && withStorage((storage) => storage.getItem(LANGUAGE));
   let language = chosen || data.language;
-  let [place, screen] = [null, null];
+  let [drawn, screen] = [{}, null];
 
   /** A phrase by its key, or a wording from the schema. */
   function t(phrase, values) {
@@ -57,56 +83,90 @@ function start(data) {
     return values ? text.replace(/\{(\w+)\}/g, (_, name) => values[name]) : text;
   }
 
-  function tooFast() {
-    fill(toast, t("too_fast")).animate({ opacity: [1, 1, 1, 0] }, 1600);
+  /** Makes a change that the person asked for, and shows it. */
+  function act(change) {
+    pace.act(() => {
+      change();
+      update();
+    });
   }
 
   function update() {
-    const { done, unsaved, problem, refused, work } = session;
-    const total = work?.total;
-    const progress = work && (total === undefined ? t("labelled", { n: done }) : `${done} / ${total}`);
-    drawCount([progress], () => progress);
-    const share = total === undefined ? done && (((done - 1) % SET) + 1) / SET : done / (total || 1);
-    bar.style.width = `${100 * share}%`;
-    fill(saved, unsaved ? t("unsaved", { n: unsaved }) : t("saved")).dataset.unsaved = unsaved;
-    drawAlert([language, problem, refused], () => [
-      problem && h(".banner.bad", t(problem)),
-      refused.map((cause) => h(".banner.bad", t("not_counted", { cause }))),
-    ]);
-    screen.update?.();
+    const place = session.problem === "revoked" ? "stopped" : activity.place;
+    if (place !== drawn.place || language !== drawn.language) openScreen(place);
+    drawFrame(place);
+    const { view, item } = screen.update();
+    pace.show(`${place} ${view}`, item);
   }
 
-  function go(next) {
-    place = next;
+  function openScreen(place) {
+    const moved = place !== drawn.place;
+    drawn = { place, language };
     root.lang = language === "zh" ? "zh-CN" : "en";
-    screen = SCREENS[data.kind][place](app);
     root.dataset.screen = `${data.kind} ${place}`;
+    fill(who, data.lead ? h("span", t("settle_hint")) : [h("b", data.title), h("span", data.name)]);
+    screen = SCREENS[data.kind][place](app);
     fill(body, screen.element);
-    if (data.lead) fill(who, h("span", t("settle_hint")));
-    const guide = { onclick: () => go(place === "guide" ? "work" : "guide") };
+    if (data.lead) return;
+    takeFocus();
+    if (moved) toTop();
+  }
+
+  function drawFrame(place) {
+    const { done, unsaved, problem, notice, work } = session;
+    const total = work?.total;
+    const tally = work && (total === undefined ? t("labelled", { n: done }) : `${done} / ${total}`);
+    drawCount([tally], () => tally);
+    bar.style.width = `${100 * progress(done, total)}%`;
+    fill(saved, unsaved ? t("unsaved", { n: unsaved }) : t("saved")).dataset.unsaved = unsaved;
+    drawAlerts([language, problem, notice], () => {
+      const messages = [
+        problem === "offline" && t("offline"),
+        notice?.overtaken && t("overtaken", { n: notice.overtaken }),
+        ...(notice?.refused ?? []).map((cause) => t("not_counted", { cause })),
+      ];
+      return messages.filter(Boolean).map((message) => h(".banner.bad", message));
+    });
+    if (!data.lead) drawMenu([language, place], () => menuButtons(place));
+  }
+
+  function menuButtons(place) {
+    const hasGuide = place !== "stopped" && (app.briefed || activity.practice);
+    const toggleGuide = () => act(() => (activity.reading = !activity.reading));
     const other = language === "zh" ? "en" : "zh";
-    fill(
-      tools,
-      !data.lead && [
-        app.briefed && keyButton(".link", "H", guide, t("guide")),
-        keyButton(".link", null, { onclick: () => speak(other) }, t("other_language")),
-      ],
-    );
-    update();
-    if (!data.lead) root.scrollIntoView();
+    return [
+      hasGuide && keyButton(".link", "H", { onclick: toggleGuide }, t("guide")),
+      keyButton(".link", null, { onclick: () => speak(other) }, t("other_language")),
+    ];
   }
 
   function speak(next) {
     if (next === language) return;
-    language = next;
     withStorage((storage) => storage.setItem(LANGUAGE, next));
-    go(place);
+    act(() => (language = next));
   }
 
+  /** Leaves the guide and the practice for the work. */
   function begin() {
-    if (!app.briefed) session.send({ kind: "briefed" });
-    app.briefed = true;
-    pace.act(() => go("work"));
+    act(() => {
+      Object.assign(activity, { reading: false, practice: null });
+      const first = !app.briefed;
+      app.briefed = true;
+      if (first) session.send({ kind: "briefed" });
+    });
+  }
+
+  /** With the focus on the card, keys scroll it, and no button is left to take a stray Enter. */
+  function takeFocus() {
+    root.focus({ preventScroll: true });
+  }
+
+  function toTop() {
+    root.scrollIntoView();
+  }
+
+  function tooFast() {
+    fill(toast, t("too_fast")).animate({ opacity: [1, 1, 1, 0] }, 1600);
   }
 
   function stop() {
@@ -114,13 +174,17 @@ function start(data) {
     root.remove();
   }
 
-  const pace = new Pace(tooFast, signal);
+  const briefed = data.briefed || data.lead;
+  activity ??= new Activity(!briefed);
+  const pace = new Pace(root, tooFast, signal);
   const session = new Session(data.outbox, update, signal);
   const waiting = () => h(".sheet.ending", h("p", t("loading")));
-  const app = { data, t, session, pace, go, begin, waiting, briefed: data.briefed || data.lead };
-  listenForKeys(root, signal);
-  stayUsable(signal);
-  go(app.briefed ? "work" : "guide");
+  const app = { data, t, activity, session, pace, briefed, act, begin, waiting, takeFocus, toTop };
+  const openNote = () => screen.openNote?.();
+  listenForKeys(root, openNote, signal);
+  stayUsable(() => openNote()?.field.focus(), signal);
+  parent.append(root);
+  update();
   session.sync();
   return { root, speak, stop };
 }

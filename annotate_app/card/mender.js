@@ -1,76 +1,85 @@
 // Moving a mention: tap its first and last character, or nudge its ends with the arrow keys.
 import { fill, h, keyButton } from "./dom.js";
-import { mention, rolesAt, tag } from "./sentence.js";
+import { centre } from "./pane.js";
+import { mention, ROLES, rolesAt, sameSpan, tag } from "./sentence.js";
 
 // A word of an alphabet is one target. Any other character is its own.
 const TARGETS = /[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}\d]+|./gsu;
+const [START, END] = [0, 1];
 
-/** Calls `finish` with the new offsets, or with the old ones on cancel. */
-export function mender(t, text, original, tags, finish) {
-  const element = h(".mender");
+const isSpace = (text) => text?.trim() === "";
+
+/** What the mender has done so far. `anchor` is the first of two taps. */
+export const startMending = (spans) => ({ spans, role: "head", anchor: null });
+
+/** Changes `mending` as the person works. Calls `finish` with the new spans, or null on cancel. */
+export function mender(t, text, mending, tags, finish) {
   const characters = Array.from(text);
-  const offsets = [...original];
-  let role = 0;
-  let anchor = null;
+  const [caption, pane] = [h(".caption"), h(".sentence")];
+  const [roles, nudges, closing] = [h(".tools.pair"), h(".tools.pair"), h(".tools.pair")];
 
-  function place(start, end) {
-    if (0 <= start && start < end && end <= characters.length) {
-      offsets.splice(2 * role, 2, start, end);
+  function place(span) {
+    if (0 <= span[START] && span[START] < span[END] && span[END] <= characters.length) {
+      mending.spans = { ...mending.spans, [mending.role]: span };
     }
     draw();
   }
 
   function tap(start, end) {
-    const [first, last] = anchor ?? [start, end];
-    anchor = anchor ? null : [start, end];
-    place(Math.min(first, start), Math.max(last, end));
+    const [first, last] = mending.anchor ?? [start, end];
+    mending.anchor = mending.anchor ? null : [start, end];
+    place([Math.min(first, start), Math.max(last, end)]);
+  }
+
+  /** Moves one end by a character, and on over any spaces: no mention starts or ends with one. */
+  function nudge(edge, step) {
+    const span = [...mending.spans[mending.role]];
+    const outermost = () => characters[edge === START ? span[START] : span[END] - 1];
+    do span[edge] += step;
+    while (isSpace(outermost()));
+    place(span);
   }
 
   function targets() {
     let position = 0;
     return text.match(TARGETS).map((word) => {
       const start = position;
-      const cells = Array.from(word, (c) => h(`span${rolesAt(offsets, position++)}`, c));
+      const cells = Array.from(word, (character) => h(`span${rolesAt(mending.spans, position++)}`, character));
       const end = position;
-      return h("span.target", { onclick: () => tap(start, end) }, cells);
+      return isSpace(word) ? h("span.gap", cells) : h("span.target", { onclick: () => tap(start, end) }, cells);
     });
   }
 
-  function choose(index) {
+  function roleButton(role, index) {
     const onclick = () => {
-      [role, anchor] = [index, null];
+      Object.assign(mending, { role, anchor: null });
       draw();
+      showMention();
     };
-    const content = [tag(index, tags[index]), mention(text, offsets, index)];
-    return keyButton(".tool", `${index + 1}`, { onclick, "aria-pressed": `${role === index}` }, content);
-  }
-
-  function nudge(key, word, startBy, endBy) {
-    const onclick = () => place(offsets[2 * role] + startBy, offsets[2 * role + 1] + endBy);
-    return keyButton(".tool", key, { onclick }, t(word));
+    const content = [tag(role, tags[role]), h("span.mention", mention(text, mending.spans[role]))];
+    return keyButton(".tool", `${index + 1}`, { onclick, "aria-pressed": `${role === mending.role}` }, content);
   }
 
   function draw() {
-    const identical = offsets[0] === offsets[2] && offsets[1] === offsets[3];
-    fill(
-      element,
-      h(".sheet", h(".caption", t(anchor ? "tap_last" : "tap_first")), h(".sentence", targets())),
-      h(".tools.pair", choose(0), choose(1)),
-      h(
-        ".tools.pair",
-        nudge("Shift+ArrowLeft", "start_left", -1, 0),
-        nudge("Shift+ArrowRight", "start_right", 1, 0),
-        nudge("ArrowLeft", "end_left", 0, -1),
-        nudge("ArrowRight", "end_right", 0, 1),
-      ),
-      h(
-        ".tools.pair",
-        keyButton(".tool", "Escape", { onclick: () => finish(original) }, t("cancel")),
-        keyButton(".primary", "Enter", { onclick: () => finish(offsets), disabled: identical }, t("done")),
-      ),
-    );
+    const { spans, anchor } = mending;
+    fill(caption, t(anchor ? "tap_last" : "tap_first"));
+    fill(pane, targets());
+    fill(roles, ROLES.map(roleButton));
+    const done = { onclick: () => finish(spans), disabled: sameSpan(spans.head, spans.tail) };
+    const cancel = { onclick: () => finish(null) };
+    fill(closing, keyButton(".tool", "Escape", cancel, t("cancel")), keyButton(".primary", "Enter", done, t("done")));
+    fill(nudges, [
+      nudgeButton("Shift+ArrowLeft", "start_left", START, -1),
+      nudgeButton("Shift+ArrowRight", "start_right", START, 1),
+      nudgeButton("ArrowLeft", "end_left", END, -1),
+      nudgeButton("ArrowRight", "end_right", END, 1),
+    ]);
   }
 
+  const nudgeButton = (key, word, edge, step) => keyButton(".tool", key, { onclick: () => nudge(edge, step) }, t(word));
+  const showMention = () => centre(pane, [...pane.querySelectorAll(`.${mending.role}`)]);
+
   draw();
-  return element;
+  requestAnimationFrame(showMention);
+  return h(".mender", h(".sheet", caption, pane), roles, nudges, closing);
 }

@@ -9,12 +9,12 @@ export function recentList(app, edit) {
   let rows = new Map();
 
   function row(entry) {
-    const { card, label, offsets, note } = entry;
+    const { card, label, spans, note } = entry;
     return h(
       "button.past",
       { onclick: () => edit(entry) },
       h("b", titleOf(app, card.group, label)),
-      h("span.pair", pair(card.text, offsets ?? card.offsets)),
+      h("span.pair", pair(card.text, spans ?? card.spans)),
       h("span.text", card.text),
       note && h("q", note),
     );
@@ -25,8 +25,8 @@ export function recentList(app, edit) {
     const before = rows;
     rows = new Map();
     for (const entry of entries) {
-      const { card, label, offsets, note } = entry;
-      const key = JSON.stringify([card.item, label, offsets ?? card.offsets, note || ""]);
+      const { card, label, spans, note } = entry;
+      const key = JSON.stringify([card.item, label, spans ?? card.spans, note || ""]);
       rows.set(key, before.get(key) ?? row(entry));
     }
     for (const [key, old] of before) if (!rows.has(key)) old.remove();

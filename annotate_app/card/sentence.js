@@ -1,36 +1,52 @@
-// A sentence with its mentions marked. Offsets count code points, as Array.from does.
+// A sentence with its mentions marked.
+//
+// `spans` maps each role (head and tail, or trigger) to [start, end]. They count code points, as
+// Array.from does.
 import { h } from "./dom.js";
 
-const ROLES = ["head", "tail"];
+export const ROLES = ["head", "tail"];
+// When the middle of a sentence is folded away, this many characters stay next to each mention.
+const BESIDE_A_FOLD = 16;
 
-export function mention(text, offsets, role) {
-  return Array.from(text).slice(...offsets.slice(2 * role, 2 * role + 2)).join("");
-}
+export const mention = (text, span) => Array.from(text).slice(...span).join("");
 
-export const pair = (text, offsets) => [0, 1].map((role) => mention(text, offsets, role)).join(" → ");
+export const pair = (text, spans) => ROLES.map((role) => mention(text, spans[role])).join(" → ");
 
-export const swapped = (offsets) => [...offsets.slice(2), ...offsets.slice(0, 2)];
+export const swapped = ({ head, tail }) => ({ head: tail, tail: head });
+
+export const sameSpan = (a, b) => a[0] === b[0] && a[1] === b[1];
+
+export const sameSpans = (a, b) => ROLES.every((role) => sameSpan(a[role], b[role]));
 
 /** The classes of the mentions that cover a position, such as ".head.tail". */
-export function rolesAt(offsets, position) {
-  const covers = (_, role) => offsets[2 * role] <= position && position < offsets[2 * role + 1];
-  return ROLES.filter(covers).map((name) => `.${name}`).join("");
+export function rolesAt(spans, position) {
+  const covering = Object.entries(spans).filter(([, [start, end]]) => start <= position && position < end);
+  return covering.map(([role]) => `.${role}`).join("");
 }
 
 /** A mention's tag. CSS draws its text, which keeps it out of what is selected and copied. */
 export function tag(role, text) {
-  return h(`span.tag.${ROLES[role]}`, { "data-tag": text });
+  return h(`span.tag.${role}`, { "data-tag": text });
 }
 
-/** `tags` names each mention, and is shown where it starts. */
-export function sentence(text, offsets, tags = []) {
+/** `tags` names the roles, and each is shown where its mention starts. */
+export function sentence(text, spans, tags = {}) {
   const characters = Array.from(text);
-  const cuts = [...new Set([0, ...offsets, characters.length])].sort((a, b) => a - b);
+  const cuts = [...new Set([0, ...Object.values(spans).flat(), characters.length])].sort((a, b) => a - b);
   const pieces = cuts.slice(0, -1).map((start, index) => {
-    const piece = characters.slice(start, cuts[index + 1]).join("");
-    const roles = rolesAt(offsets, start);
-    const starting = tags.map((name, role) => offsets[2 * role] === start && tag(role, name));
-    return roles ? h(`mark${roles}`, starting, piece) : piece;
+    const end = cuts[index + 1];
+    const piece = characters.slice(start, end);
+    const roles = rolesAt(spans, start);
+    if (!roles) return start > 0 && end < characters.length ? foldable(piece) : piece.join("");
+    const starting = Object.keys(tags).filter((role) => spans[role]?.[0] === start);
+    return h(`mark${roles}`, starting.map((role) => tag(role, tags[role])), piece.join(""));
   });
   return h("span.text", /\p{Script=Han}/u.test(text) ? { lang: "zh-CN" } : {}, pieces);
+}
+
+/** The text between two mentions. A long one has a middle that pane.js can fold away. */
+function foldable(characters) {
+  if (characters.length < 3 * BESIDE_A_FOLD) return characters.join("");
+  const part = (start, end) => characters.slice(start, end).join("");
+  return [part(0, BESIDE_A_FOLD), h("span.middle", part(BESIDE_A_FOLD, -BESIDE_A_FOLD)), part(-BESIDE_A_FOLD)];
 }

@@ -1,162 +1,145 @@
-// The sentences in hand, and the outbox that takes every vote to the server exactly once.
-//
-// An event is written to browser storage and shown at once, then delivered until the server
-// confirms it. The server ignores an id that it has seen, so any tab may deliver any event.
+// A person's work: the server's last reply, plus the effect of the events still on their way.
+import { Outbox } from "./outbox.js";
 
-const BATCH = 50;
-const RECENT = 10;
+export const RECENT = 10;
 const RETRY_MS = 1000;
-const TIMEOUT_MS = 15000;
 const LOOK_FOR_WORK_MS = 5000;
-const REFUSAL_SHOWN_MS = 20000;
+const NOTICE_SHOWN_MS = 20000;
 
-/** Browsers can refuse storage. Votes then wait in memory only. */
-export function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null;
-  }
-}
+const has = (cards, { item }) => cards.some((card) => card.item === item);
 
 export class Session {
+  /** The cards that wait for a response. */
   hand = [];
+  /** The last responses, newest first: {card, label, spans, note, at, replaced}. */
   recent = [];
+  /** By item, the response that was taken back from a card in the hand. */
+  returned = {};
   done = 0;
   /** The server's last reply, or null before the first. */
   work = null;
   /** null, "offline" or "revoked". */
   problem = null;
-  refused = [];
-  #outbox = new Map();
+  /** What the server did not count lately: {refused, overtaken}, or null. */
+  notice = null;
+  #outbox;
   #cards = new Map();
   #busy = false;
-  #latest = 0;
   #timer;
 
   constructor(name, onChange, signal) {
-    this.prefix = `tinyrel:${name}:`;
-    this.token = new URLSearchParams(location.search).get("key").trim();
+    this.#outbox = new Outbox(name);
     this.onChange = onChange;
     this.signal = signal;
-    withStorage((storage) => Object.entries(storage).forEach((entry) => this.#adopt(...entry)));
 
     const on = (type, listener) => addEventListener(type, listener, { signal });
     on("storage", ({ key, newValue }) => {
-      if (!this.#adopt(key, newValue)) return;
-      this.onChange();
-      this.sync();
+      const event = this.#outbox.adopt(key, newValue);
+      if (event) this.#showAndSync(event);
     });
     on("focus", () => this.sync());
     on("online", () => this.sync());
-    on("pagehide", () => this.unsaved && this.#post(this.#waiting(), true).catch(() => {}));
-    on("beforeunload", (event) => this.unsaved && this.problem && event.preventDefault());
+    on("pagehide", () => this.#outbox.deliverOnLeaving());
+    on("beforeunload", (event) => {
+      if (this.unsaved && this.problem) event.preventDefault();
+    });
   }
 
   get unsaved() {
-    return this.#outbox.size;
+    return this.#outbox.waiting.length;
+  }
+
+  isSending(kind) {
+    return this.#outbox.waiting.some((event) => event.kind === kind);
   }
 
   send(content) {
-    const event = {
-      ...content,
-      id: crypto.getRandomValues(new Uint32Array(4)).join("-"),
-      at: Math.max(Date.now(), this.#latest + 1),
-    };
-    withStorage((storage) => storage.setItem(this.prefix + event.id, JSON.stringify(event)));
-    this.#add(event);
-    this.onChange();
-    this.sync();
+    this.#showAndSync(this.#outbox.add(content));
   }
 
-  /** Moves the first card to the back, without telling the server. */
-  postpone() {
-    this.hand.push(this.hand.shift());
-    this.onChange();
+  /** Moves a card to the back of the hand, without telling the server. */
+  postpone(card) {
+    if (has(this.hand, card)) this.hand = [...this.hand.filter(({ item }) => item !== card.item), card];
   }
 
   async sync() {
     if (this.#busy || this.signal.aborted) return;
     this.#busy = true;
     clearTimeout(this.#timer);
-    const events = this.#waiting();
-    try {
-      const response = await this.#post(events, false);
-      if (response.ok) this.#receive(await response.json(), events);
-      this.problem = response.ok ? null : response.status === 401 ? "revoked" : "offline";
-    } catch {
-      this.problem = "offline";
-    }
+    const { work, problem = null } = await this.#outbox.deliver();
     this.#busy = false;
-    this.onChange();
+    if (this.signal.aborted) return;
+    this.problem = problem;
+    if (work) this.#receive(work);
     const later = (delay) => (this.#timer = setTimeout(() => this.sync(), delay));
-    if (this.problem === "offline") later(RETRY_MS);
-    else if (!this.problem && this.unsaved) this.sync();
-    else if (!this.problem && !this.hand.length) later(LOOK_FOR_WORK_MS);
+    if (problem === "offline") later(RETRY_MS);
+    else if (work && this.unsaved) this.sync();
+    else if (work && !this.hand.length) later(LOOK_FOR_WORK_MS);
+    this.onChange();
   }
 
-  #waiting(count = BATCH) {
-    return [...this.#outbox.values()].sort((a, b) => a.at - b.at).slice(0, count);
-  }
-
-  #post(events, keepalive) {
-    return fetch("/api/sync", {
-      method: "POST",
-      headers: { "Content-Type": "application/json", "X-Tinyrel-Key": this.token },
-      body: JSON.stringify(events),
-      keepalive,
-      signal: keepalive ? null : AbortSignal.timeout(TIMEOUT_MS),
-    });
-  }
-
-  /** Takes on an event that an earlier visit or another tab has stored. */
-  #adopt(key, value) {
-    if (!key?.startsWith(this.prefix) || !value) return false;
-    this.#add(JSON.parse(value));
-    return true;
-  }
-
-  #add(event) {
-    this.#latest = Math.max(this.#latest, event.at);
-    this.#outbox.set(event.id, event);
+  #showAndSync(event) {
     this.#show(event);
+    this.sync();
+    this.onChange();
   }
 
   /** Does to the local lists what the server will do to its own. */
-  #show({ kind, item, label = null, offsets, note }) {
+  #show({ kind, item, label = null, spans, note, acted }) {
     const card = this.#cards.get(item);
     if (!card) return;
-    const earlier = this.recent.find((entry) => entry.card.item === item);
-    this.done += (kind === "vote") - Boolean(earlier?.label);
-    this.hand = this.hand.filter((other) => other.item !== item);
-    this.recent = this.recent.filter((entry) => entry !== earlier);
-    if (kind === "undo") this.hand.unshift(card);
-    else this.recent = [{ card, label, offsets, note }, ...this.recent].slice(0, RECENT);
+    const current = this.recent.find((entry) => entry.card.item === item);
+    if (kind !== "undo") {
+      const replaced = current ? [current, ...current.replaced] : [];
+      this.#replace(card, current, { label, spans, note: note ?? current?.note, at: acted, replaced }, 0);
+    } else if (current?.replaced.length) {
+      const [restored, ...replaced] = current.replaced;
+      const newer = this.recent.filter((entry) => entry !== current && entry.at > restored.at);
+      this.#replace(card, current, { ...restored, replaced }, newer.length);
+    } else if (current) {
+      this.#remove(card, current);
+      this.hand.unshift(card);
+      this.returned[item] = current;
+    }
   }
 
-  #receive(work, delivered) {
-    for (const { id } of delivered) {
-      this.#outbox.delete(id);
-      withStorage((storage) => storage.removeItem(this.prefix + id));
-    }
+  #remove(card, current) {
+    if (current?.label) this.done -= 1;
+    this.recent = this.recent.filter((entry) => entry !== current);
+    this.hand = this.hand.filter(({ item }) => item !== card.item);
+    delete this.returned[card.item];
+  }
+
+  #replace(card, current, response, position) {
+    this.#remove(card, current);
+    if (response.label) this.done += 1;
+    this.recent.splice(position, 0, { ...response, card });
+  }
+
+  #receive(work) {
     const before = { hand: this.hand, done: this.done };
-    Object.assign(this, { work, hand: work.hand, recent: work.recent, done: work.done });
-    if (work.refused.length) {
-      this.refused = work.refused;
-      setTimeout(() => {
-        if (this.refused === work.refused) this.refused = [];
-        this.onChange();
-      }, REFUSAL_SHOWN_MS);
-    }
-    const answered = work.recent.map((entry) => entry.card);
-    for (const card of [...work.hand, ...answered]) this.#cards.set(card.item, card);
-    for (const event of this.#waiting(Infinity)) this.#show(event);
+    const { hand, recent, done, returned = {} } = work;
+    Object.assign(this, { work, hand, recent, done, returned });
+    for (const card of [...hand, ...recent.map((entry) => entry.card)]) this.#cards.set(card.item, card);
+    for (const event of this.#outbox.waiting) this.#show(event);
 
     // The order stays as it was, and so does the card on screen even if others have decided it
     // meanwhile. It goes only when this person has been voting on another device.
-    const has = (cards, { item }) => cards.some((card) => card.item === item);
-    const shown = this.done === before.done ? before.hand[0] : null;
-    const kept = before.hand.filter((card) => card === shown || has(this.hand, card));
+    const answered = this.recent.map((entry) => entry.card);
+    const [first] = before.hand;
+    const stays = first && this.done === before.done && !has(answered, first) ? first : null;
+    const kept = before.hand.filter((card) => card === stays || has(this.hand, card));
     this.hand = [...kept, ...this.hand.filter((card) => !has(kept, card))];
+
+    if (work.refused.length || work.overtaken) this.#showNotice(work);
+  }
+
+  #showNotice({ refused, overtaken }) {
+    const notice = { refused: [...new Set(refused)], overtaken };
+    this.notice = notice;
+    setTimeout(() => {
+      if (this.notice === notice) this.notice = null;
+      this.onChange();
+    }, NOTICE_SHOWN_MS);
   }
 }

@@ -10,7 +10,7 @@ from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.study import Study, create_study
 
-_SPARE_CAMPAIGNS = 24
+_SPARE_CAMPAIGNS = 64
 
 
 @pytest.fixture(scope="package")

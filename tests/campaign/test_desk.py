@@ -36,7 +36,7 @@ def test_a_browser_learns_nothing_of_labels_ids_or_other_votes(start):
     campaign = start(candidates(3, label=POS))
     vote(campaign, "a", "c0", NEG, note="secret")
     work = send(campaign, "b")
-    assert {key for card in work["hand"] for key in card} == {"item", "text", "offsets", "group"}
+    assert {key for card in work["hand"] for key in card} == {"item", "text", "spans", "group"}
     assert not any(word in orjson.dumps(work) for word in (b"DISEASE", b"secret", b"c0"))
 
 

@@ -57,7 +57,7 @@ def test_neither_names_nor_answers_reach_the_browser(study):
     person = find_person(study, "a")
     work = sync(study, person, [Envelope(id="1", kind="vote", item=1, label="2")])
     assert b"SECRET" not in orjson.dumps([briefing(study, person), work])
-    assert set(work["hand"][0]) == {"item", "episode", "text", "offsets"}
+    assert set(work["hand"][0]) == {"item", "text", "spans"}
     assert (work["done"], work["hand"][0]["item"], work["recent"][0]["label"]) == (1, 2, "2")
     assert sync(study, person, [Envelope(id="2", kind="vote", item=2, label="9")])["refused"]
 

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from pydantic import ValidationError
-
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance, Span
 from tinyrel.schema import Group, Quorum
-from tinyrel.settings import validation_causes
+from tinyrel.settings import validated
 
 REJECT = "reject"
 
@@ -107,7 +105,6 @@ def parse_quorum(text: str) -> Quorum:
     """The quorum that is written `3/5`."""
     agree, _, annotators = text.partition("/")
     try:
-        return Quorum.model_validate({"agree": agree, "annotators": annotators})
-    except ValidationError as error:
-        cause = validation_causes(error)
+        return validated(Quorum, {"agree": agree, "annotators": annotators})
+    except TinyrelError as cause:
         raise TinyrelError(f"{text!r} is not a quorum such as 3/5: {cause}") from None

@@ -10,12 +10,13 @@ from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance, Span
 from tinyrel.schema import Schema, Wording, default_schema
 from tinyrel.settings import Settings, read_settings
+from tinyrel.text import locate
 
 DEFAULT_GUIDE_PATH = Path(__file__).parent / "tinyrel_cm_guide.toml"
 
 
 class Exercise(Settings):
-    """A practice sentence. Each mention is given by a text that occurs in it once."""
+    """A practice sentence. A mention that occurs more than once is put in [brackets] in it."""
 
     text: str
     head: str
@@ -28,18 +29,15 @@ class Exercise(Settings):
 
     @model_validator(mode="after")
     def _mentions_are_clear(self) -> Self:
-        for mention in (self.head, self.tail):
-            if self.text.count(mention) != 1:
-                raise ValueError(f"{mention!r} must occur exactly once in {self.text!r}")
+        if self.candidate.head == self.candidate.tail:
+            raise ValueError("the head and the tail are the same mention")
         return self
 
     @property
     def candidate(self) -> Instance:
-        head, tail = (
-            Span(start := self.text.index(mention), start + len(mention), mention)
-            for mention in (self.head, self.tail)
-        )
-        return Instance(text=self.text, head=head, tail=tail, group=self.group)
+        text, found = locate(self.text, {"head": self.head, "tail": self.tail})
+        head, tail = (Span(start, end, text[start:end]) for start, end in found.values())
+        return Instance(text=text, head=head, tail=tail, group=self.group)
 
 
 class Guide(Settings):

@@ -26,6 +26,7 @@ from tinyrel.schema import Schema
 
 UNGROUPED = "all"
 _MOST_QUERIES = 5
+_WAYS_AMONG_MANY_CLASSES = 5
 # One digit key a class. More than this is also more than a person can hold in mind.
 MAX_WAYS = 10
 
@@ -107,17 +108,61 @@ class Study(Database):
         [sizes] = self.rows("SELECT (SELECT count(*) FROM episodes), count(*) FROM questions")
         return sizes
 
+    def marked(self) -> list[str]:
+        """What the questions mark: `pair`, `trigger`, or both."""
+        rows = self.rows(
+            "SELECT DISTINCT json_type(CAST(record AS TEXT), '$.trigger') IS NOT NULL "
+            "FROM questions JOIN instances ON instances.id = instance ORDER BY 1"
+        )
+        return ["trigger" if is_event else "pair" for (is_event,) in rows]
+
     def questions(self, person: Person, *, answered: bool, count: int) -> list[Question]:
         """A person's next questions, or the last ones that they answered, latest first."""
+        if answered:
+            condition = "choice IS NOT NULL ORDER BY questions.id DESC LIMIT ?"
+        else:
+            condition = "choice IS NULL ORDER BY questions.id LIMIT ?"
+        return self._questions(person, condition, count)
+
+    def questions_in(self, episode: int, person: Person) -> list[Question]:
+        return self._questions(person, "episode = ? ORDER BY questions.id", episode)
+
+    def _questions(self, person: Person, condition: str, *parameters: object) -> list[Question]:
         rows = self.rows(
             "SELECT questions.id, episode, record, choice FROM questions "
             "JOIN instances ON instances.id = instance "
-            "LEFT JOIN answers ON question = questions.id AND person = ? "
-            "WHERE (choice IS NOT NULL) = ? "
-            f"ORDER BY questions.id {'DESC' if answered else ''} LIMIT ?",
-            *(person.id, answered, count),
+            f"LEFT JOIN answers ON question = questions.id AND person = ? WHERE {condition}",
+            *(person.id, *parameters),
         )
         return [Question(n, episode, _instance(text), choice) for n, episode, text, choice in rows]
+
+    def episode_of(self, question: int) -> int:
+        episode: int | None = self.value("SELECT episode FROM questions WHERE id = ?", question)
+        if episode is None:
+            raise TinyrelError(f"this study has no question {question}")
+        return episode
+
+    def current_episode(self, person: Person) -> int:
+        """The last episode that the person has opened. Episodes count from 1."""
+        return self.value("SELECT episode FROM open_episodes WHERE person = ?", person.id) or 1
+
+    def open_episode(self, person: Person, episode: int) -> None:
+        """Move a person on to an episode. Their answers to earlier ones become final."""
+        with self.writing():
+            if episode <= self.current_episode(person):
+                return
+            if episode > self.size()[0]:
+                raise TinyrelError(f"this study has no round {episode}")
+            for question in self.questions(person, answered=False, count=1):
+                if question.episode < episode:
+                    raise TinyrelError(f"round {question.episode} is not finished")
+            self.rows("INSERT OR REPLACE INTO open_episodes VALUES (?, ?)", person.id, episode)
+            self.log("open episode", person.id, detail=str(episode))
+
+    def _refuse_if_final(self, person: Person, question: int) -> None:
+        episode = self.episode_of(question)
+        if episode < self.current_episode(person):
+            raise TinyrelError(f"round {episode} is over, and its answers are final")
 
     def answer_count(self, person: Person) -> int:
         count: int = self.value("SELECT count(*) FROM answers WHERE person = ?", person.id)
@@ -135,6 +180,7 @@ class Study(Database):
         if person.lead or not 0 <= choice < (ways or 0):
             raise TinyrelError(f"{person.name} cannot answer question {question} with {choice}")
         with self.writing():
+            self._refuse_if_final(person, question)
             self.rows(
                 "INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)",
                 *(person.id, question, choice, seconds),
@@ -143,6 +189,7 @@ class Study(Database):
 
     def retract(self, person: Person, question: int) -> None:
         with self.writing():
+            self._refuse_if_final(person, question)
             self.rows("DELETE FROM answers WHERE person = ? AND question = ?", person.id, question)
             self.log("undo", person.id, question)
 
@@ -183,8 +230,11 @@ def create_study(
     Episodes have all of a group's classes, or five if there are more than ten. Returns the token
     of each person's link, the lead's first.
     """
-    if min(shots, episodes) < 1 or not 2 <= (ways or 2) <= MAX_WAYS:
-        raise TinyrelError(f"a study needs 2 to {MAX_WAYS} ways, and a shot and an episode or more")
+    if ways is not None and not 2 <= ways <= MAX_WAYS:
+        raise TinyrelError(f"a study needs 2 to {MAX_WAYS} ways, not {ways}")
+    for name, count in (("shots", shots), ("episodes", episodes)):
+        if count < 1:
+            raise TinyrelError(f"a study needs 1 or more {name}, not {count}")
     members: dict[str | None, list[int]] = {}
     for number, instance in enumerate(instances):
         members.setdefault(instance.group, []).append(number)
@@ -193,6 +243,10 @@ def create_study(
     if unknown := set(groups or ()) - members.keys():
         names = ", ".join(filter(None, members)) or "none"
         raise TinyrelError(f"the data has no group {min(unknown)!r}; it has {names}")
+    in_schema = [name for name in (schema.groups_by_name if schema else ()) if name in members]
+    chosen: list[str | None] = [*groups] if groups else [*in_schema, *members]
+    by_group = {group: [instances[n] for n in members[group]] for group in chosen}
+    _check_ways(by_group, ways)
     with Study.creating(folder) as study:
         tokens = invite(study, [LEAD], lead=True) | invite(study, participants)
         study.sql.executemany(
@@ -200,26 +254,62 @@ def create_study(
             enumerate(orjson.dumps(instance.to_dict()) for instance in instances),
         )
         stored = []
-        order: list[str | None] = [*(schema.groups_by_name if schema else ()), *members]
-        for name in dict.fromkeys(groups or filter(members.__contains__, order)):
-            own = [instances[number] for number in members[name]]
-            sizes = [len(indexes) for indexes in members_by_label(own).values()]
-            drawn = sample_episodes(
-                own,
-                shots=shots,
-                count=episodes,
-                ways=ways or (None if len(sizes) <= MAX_WAYS else 5),
-                queries=max(1, min(_MOST_QUERIES, min(sizes) - shots)),
-                protocol=protocol,
-                seed=seed,
-            )
-            _add_episodes(study, name, drawn, own, np.array(members[name]), seed)
+        for group, own in by_group.items():
+            drawn = _draw(group, own, ways, shots, episodes, protocol, seed)
+            _add_episodes(study, group, drawn, own, np.array(members[group]), seed)
             arrays = (drawn.classes, drawn.support, drawn.queries)
-            stored.append((name, drawn.labels, *(array.tolist() for array in arrays)))
+            stored.append((group, drawn.labels, *(array.tolist() for array in arrays)))
         study.set_meta("groups", stored)
         study.set_meta("schema", schema and schema.model_dump())
         study.set_meta("protocol", protocol)
     return tokens
+
+
+def _check_ways(by_group: dict[str | None, list[Instance]], ways: int | None) -> None:
+    """Name every group that has too few classes, so that one correction is enough."""
+    needed = ways or 2
+    classes = {group: len(members_by_label(own)) for group, own in by_group.items()}
+    short = [f"{_called(group)} has {count}" for group, count in classes.items() if count < needed]
+    if not short:
+        return
+    fixes = ["ask for fewer ways"] if min(classes.values()) >= 2 else []
+    if enough := [group for group, count in classes.items() if group and count >= needed]:
+        fixes.append(f"keep to the groups {','.join(enough)}")
+    raise TinyrelError(
+        f"{needed}-way episodes need {needed} classes, but {', '.join(short)}; "
+        f"{', or '.join(fixes) or 'add classes'}"
+    )
+
+
+def _called(group: str | None) -> str:
+    return "the data" if group is None else f"group {group}"
+
+
+def _draw(
+    group: str | None,
+    instances: list[Instance],
+    ways: int | None,
+    shots: int,
+    count: int,
+    protocol: Protocol,
+    seed: int,
+) -> Episodes:
+    sizes = [len(indexes) for indexes in members_by_label(instances).values()]
+    if ways is None and len(sizes) > MAX_WAYS:
+        ways = _WAYS_AMONG_MANY_CLASSES
+    queries = max(1, min(_MOST_QUERIES, min(sizes) - shots))
+    try:
+        return sample_episodes(
+            instances,
+            shots=shots,
+            count=count,
+            ways=ways,
+            queries=queries,
+            protocol=protocol,
+            seed=seed,
+        )
+    except TinyrelError as error:
+        raise TinyrelError(f"in {_called(group)}, {error}") from None
 
 
 def _add_episodes(
@@ -239,7 +329,7 @@ def _add_episodes(
         unseen = [place for place in places if instances[queries[place]].sentence not in shown]
         if not unseen:
             raise TinyrelError(
-                f"group {group or UNGROUPED} has sentences for only {turn} episodes whose "
+                f"{_called(group)} has sentences for only {turn} episodes whose "
                 "questions were not shown before; ask for fewer episodes"
             )
         asked = unseen[: ceil(queries.size / 2)]

@@ -1,6 +1,7 @@
 """Casting, skipping and taking back votes. Each change recounts its item in one transaction."""
 
 import time
+from typing import NamedTuple
 
 from tinyrel.campaign.consensus import Answer, Offsets, Outcome, answer_for, decide
 from tinyrel.campaign.people import Person
@@ -14,6 +15,16 @@ IMPORTED = "import vote"
 """The history's word for a vote that was made elsewhere."""
 
 
+class Given(NamedTuple):
+    """A person's response to an item."""
+
+    item: int
+    answer: Answer | None
+    """None for a skip."""
+    note: str
+    at: float
+
+
 def cast_vote(
     campaign: Campaign,
     person: Person,
@@ -23,15 +34,18 @@ def cast_vote(
     offsets: Offsets | None = None,
     note: str = "",
     seconds: float | None = None,
+    at: float | None = None,
 ) -> None:
     """Vote for a label or `reject`, or skip with None, in place of the person's earlier response.
 
-    A vote is kept even if its lease ran out or the item was decided meanwhile.
+    A vote is kept even if its lease ran out or the item was decided meanwhile. `seconds` is the
+    time spent on the item, and `at` is when the person voted, if that was not just now.
     """
     item = campaign.item(number)
     answer = None if label is None else answer_for(item.candidate, item.group, label, offsets)
+    action = "skip" if label is None else "vote"
     with campaign.writing():
-        record(campaign, person, number, answer, note, seconds, "skip" if label is None else "vote")
+        record(campaign, person, number, answer, note, seconds, action, at)
         recount(campaign, number)
 
 
@@ -50,20 +64,29 @@ def skipped(campaign: Campaign, person: Person) -> list[int]:
     """The items that the person skipped and that still need a vote."""
     rows = campaign.rows(
         "SELECT item FROM responses JOIN items ON items.id = item "
-        "WHERE person = ? AND responses.label IS NULL AND needed > 0",
+        "WHERE person = ? AND responses.label IS NULL AND needed > 0 ORDER BY responses.id",
         person.id,
     )
     return [number for (number,) in rows]
 
 
-def latest(campaign: Campaign, person: Person, count: int) -> list[tuple[int, Answer | None, str]]:
-    """The item, answer and note of the person's last votes and skips, newest first."""
+def latest(campaign: Campaign, person: Person, count: int) -> list[Given]:
+    """The person's last votes and skips, newest first."""
+    return _given(campaign, "person = ? ORDER BY at DESC, id DESC LIMIT ?", person.id, count)
+
+
+def response_to(campaign: Campaign, person: Person, number: int) -> Given | None:
+    return next(iter(_given(campaign, "person = ? AND item = ?", person.id, number)), None)
+
+
+def _given(campaign: Campaign, condition: str, *parameters: object) -> list[Given]:
     rows = campaign.rows(
-        "SELECT item, label, spans, note FROM responses WHERE person = ? "
-        "ORDER BY at DESC, id DESC LIMIT ?",
-        *(person.id, count),
+        f"SELECT item, label, spans, note, at FROM responses WHERE {condition}", *parameters
     )
-    return [(number, label and Answer(label, spans), note) for number, label, spans, note in rows]
+    return [
+        Given(number, Answer(label, spans) if label else None, note, at)
+        for number, label, spans, note, at in rows
+    ]
 
 
 def vote_count(campaign: Campaign, person: Person) -> int:
@@ -84,6 +107,7 @@ def record(
     note: str,
     seconds: float | None,
     action: str,
+    at: float | None = None,
 ) -> None:
     """Store a response and its history. The caller recounts the item in the same transaction."""
     if person.lead:
@@ -98,7 +122,7 @@ def record(
         "INSERT INTO responses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (item, person) DO "
         "UPDATE SET label = excluded.label, spans = excluded.spans, note = excluded.note, "
         "at = excluded.at",
-        *(*whose, label, spans, note, seconds, time.time()),
+        *(*whose, label, spans, note, seconds, time.time() if at is None else at),
     )
     campaign.rows("DELETE FROM leases WHERE item = ? AND person = ?", *whose)
     campaign.log(action, person.id, number, " | ".join(filter(None, (label, spans, note))))
