@@ -157,3 +157,11 @@ def test_a_table_s_further_columns_are_typed_as_a_whole(save):
         {"code": "7", "n": 1, "score": 0.5, "ok": True, "n_9": "p"},
         {"code": "007", "score": 1, "ok": False, "n_9": "q"},
     ]
+
+
+def test_our_own_fields_are_known_in_any_spelling(save):
+    rows = ["text,head,tail,Chosen By,SCORE,Document", "a b,a,b,random,０．５,7", "b a,a,b,,n/a,8"]
+    assert [instance.extra for instance in read_instances(save(*rows))] == [
+        {"chosen_by": "random", "score": 0.5, "document": "7"},
+        {"score": "n/a", "document": "8"},
+    ]

@@ -5,17 +5,19 @@ holds those values. Otherwise it holds text.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import orjson
 
 from tinyrel.formats.records import Record
-from tinyrel.io.tables import OpenTable
+from tinyrel.io.tables import OpenTable, header_key
 
 # tinyrel's own fields keep their types: a document named 12 is no number, and a score of 0,5 is.
 _ALWAYS_TEXT = ("document", "url", "title", "chosen_by")
 _ALWAYS_NUMBERS = ("score", "confidence")
+_OWN_NAMES = {header_key(name): name for name in (*_ALWAYS_TEXT, *_ALWAYS_NUMBERS, "adjudicated")}
 _NO_NAME = re.compile(r"|Unnamed: \d+")  # The second is what pandas calls a column that had none.
 _LONGEST_EXACT_NUMBER = 10**15  # A spreadsheet rounds any beyond this.
 
@@ -44,7 +46,7 @@ def _further_names(table: OpenTable) -> dict[int, str]:
     names: dict[int, str] = {}
     taken = set()
     for index, cell in enumerate(table.header):
-        name = cell.strip()
+        name = _OWN_NAMES.get(header_key(cell), cell.strip())
         if index not in table.columns.values() and not _NO_NAME.fullmatch(name):
             names[index] = f"{name}_{index + 1}" if name in taken else name
             taken.add(name)
@@ -54,18 +56,29 @@ def _further_names(table: OpenTable) -> dict[int, str]:
 def _values(name: str, texts: list[str]) -> list[Any]:
     if name in _ALWAYS_TEXT:
         return texts
+    if name in _ALWAYS_NUMBERS:
+        return [_number_or_text(text) for text in texts]
     try:
-        return [_value(name, text) for text in texts]
+        return [_value(text) for text in texts]
     except ValueError:
         return texts
 
 
-def _value(name: str, text: str) -> Any:
+def _number_or_text(text: str) -> Any:
+    """One cell that says n/a must not turn the other scores into text."""
+    number = re.fullmatch(r"(-?\d{1,15})(?:[.,](\d+))?", unicodedata.normalize("NFKC", text))
+    if number:
+        return float(f"{number[1]}.{number[2]}") if number[2] else int(number[1])
+    try:
+        return _value(text)
+    except ValueError:
+        return text
+
+
+def _value(text: str) -> Any:
     """Raises ValueError if the text is no JSON value."""
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    if name in _ALWAYS_NUMBERS and re.fullmatch(r"-?\d+,\d+", text):
-        return float(text.replace(",", "."))
     value = orjson.loads(text)
     if isinstance(value, float) and text.lstrip("-").isdecimal():
         raise ValueError("a whole number beyond 64 bits would lose digits")
