@@ -5,6 +5,7 @@ parts. Later transactions apply a few parts each and delete them. If the process
 one to open the campaign applies the rest, and `Campaign.reading` never shows it half applied.
 """
 
+import math
 import sqlite3
 import time
 import zlib
@@ -21,10 +22,7 @@ from tinyrel.campaign.votes import IMPORTED, record, recount
 from tinyrel.errors import TinyrelError
 
 _ITEMS_IN_PART = 100
-_TURN_SECONDS = 0.08
-# A writer that has waited for less than 128 ms tries again every 25 ms or sooner. After that,
-# SQLite's tries thin out to one in 100 ms.
-_SHORT_WAIT, _SHORT_PAUSE, _LONG_PAUSE = 0.125, 0.027, 0.105
+_TURN_SECONDS = 0.07
 _MOST_PAUSES = 10
 
 
@@ -110,30 +108,38 @@ def _import_lock(campaign: Campaign) -> Iterator[bool]:
 
 
 def _apply_the_rest(campaign: Campaign) -> None:
-    pause = _LONG_PAUSE
+    turn_seconds = math.inf
     while campaign.has_pending_import():
         if not campaign.sql.in_transaction:
-            _let_others_write(campaign, pause)
+            _let_others_write(campaign, turn_seconds)
         try:
             with campaign.writing():
                 started = time.monotonic()
                 _take_turn(campaign)
         except TinyrelError as error:
             raise TinyrelError(
-                f"an import of votes is stored whole, but counting it stopped: "
+                "an import of votes is stored whole, but counting it stopped: "
                 f"{error.__cause__ or error}. It goes on when {campaign.folder} is next opened"
             ) from error
-        pause = _SHORT_PAUSE if time.monotonic() - started < _SHORT_WAIT else _LONG_PAUSE
+        turn_seconds = time.monotonic() - started
 
 
-def _let_others_write(campaign: Campaign, pause: float) -> None:
+def _let_others_write(campaign: Campaign, turn_seconds: float) -> None:
     """Pause for long enough that a waiting writer gets in, and again while others are writing."""
+    pause = _seconds_between_tries(turn_seconds)
     for _ in range(_MOST_PAUSES):
         before = campaign.value("PRAGMA data_version")
         time.sleep(pause)
         if campaign.value("PRAGMA data_version") == before:
             return
-        pause = _SHORT_PAUSE
+        pause = _seconds_between_tries(0)
+
+
+def _seconds_between_tries(waited: float) -> float:
+    """Just over the longest that SQLite lets a writer sleep, after it has waited for so long."""
+    if waited < 0.125:
+        return 0.027
+    return 0.052 if waited < 0.225 else 0.102
 
 
 def _take_turn(campaign: Campaign) -> None:
