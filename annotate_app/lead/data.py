@@ -1,25 +1,28 @@
 """Uploading candidates, gold checks and votes, and downloading the results."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import streamlit as st
 
-from tinyrel.annotate_app.lead.parts import confirm, showing_errors
+from tinyrel.annotate_app.lead.causes import file_error_in_words, note_in_words
+from tinyrel.annotate_app.lead.link import LeadLink
+from tinyrel.annotate_app.lead.parts import alert, choice_key, confirm, show
 from tinyrel.annotate_app.words import Translator
-from tinyrel.campaign.candidates import add_candidates
+from tinyrel.campaign.adjudication import has_settled_instances
+from tinyrel.campaign.candidates import import_candidates
 from tinyrel.campaign.export import export_dataset
+from tinyrel.campaign.status import campaign_progress
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.vote_tables import export_history, export_votes, import_votes
 from tinyrel.errors import TinyrelError
 from tinyrel.formats import write_instances
-from tinyrel.sources import load_source
 
 _UPLOADS = ("candidates", "gold", "votes")
 _SUFFIXES = ("csv", "tsv", "xlsx", "jsonl", "json", "txt")
+_IDS_NAMED = 10
 
 
 def show_data(campaign: Campaign, t: Translator) -> None:
@@ -27,7 +30,7 @@ def show_data(campaign: Campaign, t: Translator) -> None:
     with uploads:
         _show_upload(campaign, t)
     with downloads:
-        _show_downloads(campaign.folder, t)
+        _show_downloads(campaign, t)
 
 
 def _show_upload(campaign: Campaign, t: Translator) -> None:
@@ -38,56 +41,75 @@ def _show_upload(campaign: Campaign, t: Translator) -> None:
         format_func=lambda name: t(f"upload_{name}"),
         captions=[t(f"upload_{name}_hint") for name in _UPLOADS],
         label_visibility="collapsed",
+        key=choice_key("upload"),
     )
-    file = st.file_uploader(t("upload"), type=_SUFFIXES, label_visibility="collapsed")
-    add_annotators = kind == "votes" and st.checkbox(t("add_annotators"))
-    replace = kind == "votes" and st.checkbox(t("replace_votes"))
+    file = st.file_uploader(t("upload"), type=_SUFFIXES, label_visibility="collapsed", key="file")
+    if kind == "votes":
+        add_annotators = st.checkbox(t("add_annotators"), key="add annotators")
+        replace = st.checkbox(t("replace_votes"), key="replace votes")
+        upload = partial(_add_votes, add_annotators=add_annotators, replace=replace)
+    else:
+        upload = partial(_add_candidates, gold=kind == "gold")
     if not file or not st.button(t("add_file"), type="primary", key=file.file_id):
         return
-    with showing_errors(t), TemporaryDirectory() as scratch, st.spinner(t("working")):
+    with TemporaryDirectory() as scratch, st.spinner(t("working")):
         path = Path(scratch) / Path(file.name).name
         path.write_bytes(file.getvalue())
         try:
-            if kind == "votes":
-                done = import_votes(campaign, path, add_annotators=add_annotators, replace=replace)
-                added, known, notes = done.added + done.replaced, done.unchanged, []
-            else:
-                source = load_source(path, schema=campaign.schema)
-                added = add_candidates(campaign, source.instances, gold=kind == "gold")
-                known = len(source.instances) - added
-                notes = [f"{reason}: {count}" for reason, count in source.notes.items()]
+            summary, notes = upload(campaign, path, t)
         except TinyrelError as error:
-            raise TinyrelError(str(error).replace(scratch + os.sep, "")) from None
-        confirm("\n".join([t("added", added=added, known=known), *notes]))
+            alert(t("refused", cause=file_error_in_words(t, path, str(error))))
+            return
+    confirm(summary)
+    if notes:
+        alert("\n".join(note_in_words(t, note, count) for note, count in notes.items()))
 
 
-def _show_downloads(folder: Path, t: Translator) -> None:
+def _add_votes(
+    campaign: Campaign, path: Path, t: Translator, *, add_annotators: bool, replace: bool
+) -> tuple[str, Mapping[str, int]]:
+    done = import_votes(campaign, path, add_annotators=add_annotators, replace=replace)
+    summary = t("added", added=done.added, known=done.unchanged)
+    if done.replaced:
+        summary += "\n" + t("overwritten", n=done.replaced)
+    if done.skips or done.rulings:
+        summary += "\n" + t("skips_and_rulings", skips=done.skips, rulings=done.rulings)
+    return summary, done.skipped
+
+
+def _add_candidates(
+    campaign: Campaign, path: Path, t: Translator, *, gold: bool
+) -> tuple[str, Mapping[str, int]]:
+    done = import_candidates(campaign, path, gold=gold)
+    summary = t("added", added=done.added, known=done.known)
+    if done.corrected:
+        ids = ", ".join(done.corrected[:_IDS_NAMED])
+        if len(done.corrected) > _IDS_NAMED:
+            ids += ", …"
+        summary += "\n" + t("corrected", n=len(done.corrected), ids=ids)
+    return summary, done.notes
+
+
+def _show_downloads(campaign: Campaign, t: Translator) -> None:
     st.subheader(t("download"), anchor=False)
-    adjudicated = st.checkbox(t("with_adjudicated"))
+    adjudicated = st.checkbox(t("with_adjudicated"), key="with adjudicated")
+    progress = campaign_progress(campaign)
+    has_instances = progress.accepted > 0 or (adjudicated and has_settled_instances(campaign))
 
     def dataset(campaign: Campaign, path: Path) -> None:
         write_instances(export_dataset(campaign.folder, adjudicated).instances, path)
 
-    files: dict[str, Callable[[Campaign, Path], None]] = {
-        "dataset.jsonl": dataset,
-        "dataset.csv": dataset,
-        "votes.csv": export_votes,
-        "history.csv": export_history,
-        "campaign.sqlite": lambda campaign, path: campaign.back_up(path.parent),
-    }
-    for name, write in files.items():
-        st.download_button(
-            t(f"download_{name.replace('.', '_')}")
-            + (t("adjudicated_too") if adjudicated and write is dataset else ""),
-            partial(_contents, folder, name, write),
-            file_name=name,
-            on_click="ignore",
-            width="stretch",
-        )
+    def backup(campaign: Campaign, path: Path) -> None:
+        campaign.back_up(path.parent)
 
-
-def _contents(folder: Path, name: str, write: Callable[[Campaign, Path], None]) -> bytes:
-    """Streamlit calls this on the click, after the page's own connection has closed."""
-    with Campaign(folder) as campaign, TemporaryDirectory() as scratch:
-        write(campaign, path := Path(scratch) / name)
-        return path.read_bytes()
+    offer = LeadLink(campaign).offer_download
+    for suffix in ("jsonl", "csv"):
+        title = t(f"download_dataset_{suffix}") + (t("adjudicated_too") if adjudicated else "")
+        offer(title, f"dataset.{suffix}", dataset, ready=has_instances)
+    if not has_instances:
+        show("hint", text=t("nothing_accepted"))
+    offer(t("download_votes_csv"), "votes.csv", export_votes)
+    if not progress.votes:
+        show("hint", text=t("no_votes"))
+    offer(t("download_history_csv"), "history.csv", export_history)
+    offer(t("download_campaign_sqlite"), "campaign.sqlite", backup)

@@ -8,15 +8,13 @@ from tinyrel.campaign.adjudication import latest_notes
 from tinyrel.campaign.status import campaign_progress, campaign_status
 from tinyrel.campaign.steering import latest_advice
 from tinyrel.campaign.store import Campaign
-from tinyrel.campaign.study import Study
-from tinyrel.campaign.study_report import study_report
 from tinyrel.schema import Schema
 
 _NOTES_SHOWN = 30
 
 
 def show_progress(campaign: Campaign, t: Translator) -> None:
-    steering = {"steer": campaign.settings.steer, "advice": latest_advice(campaign)}
+    steering = {"selection": campaign.settings.selection, "advice": latest_advice(campaign)}
     names = _names(campaign.schema, t)
     show("progress", t=t, status=campaign_progress(campaign), **steering, **names)
 
@@ -24,10 +22,6 @@ def show_progress(campaign: Campaign, t: Translator) -> None:
 def show_quality(campaign: Campaign, t: Translator) -> None:
     status, notes = campaign_status(campaign), latest_notes(campaign, _NOTES_SHOWN)
     show("quality", t=t, status=status, notes=notes, **_names(campaign.schema, t))
-
-
-def show_results(study: Study, t: Translator) -> None:
-    show("results", t=t, report=study_report(study))
 
 
 def _names(schema: Schema, t: Translator) -> dict[str, object]:

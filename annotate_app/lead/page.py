@@ -8,12 +8,15 @@ import streamlit as st
 from tinyrel.annotate_app.assistant import Assistant
 from tinyrel.annotate_app.component import CARD_FOLDER, show_card
 from tinyrel.annotate_app.lead.data import show_data
-from tinyrel.annotate_app.lead.figures import show_progress, show_quality, show_results
-from tinyrel.annotate_app.lead.parts import show, showing_errors
+from tinyrel.annotate_app.lead.figures import show_progress, show_quality
+from tinyrel.annotate_app.lead.gold import show_gold
+from tinyrel.annotate_app.lead.link import show_refusal
+from tinyrel.annotate_app.lead.parts import resend_choices, show, showing_errors, until_refresh
 from tinyrel.annotate_app.lead.people import show_people
+from tinyrel.annotate_app.lead.results import show_results
 from tinyrel.annotate_app.lead.review import show_review
 from tinyrel.annotate_app.lead.settings import show_settings
-from tinyrel.annotate_app.lead.trial import show_trial
+from tinyrel.annotate_app.lead.try_sentence import show_try
 from tinyrel.annotate_app.words import LANGUAGES, Translator
 from tinyrel.campaign.desk import Json
 from tinyrel.campaign.store import Campaign
@@ -37,7 +40,8 @@ def show_lead_page(
             "quality": partial(show_quality, store, t),
             "settle": partial(_show_disputes, briefing, language),
             "review": partial(show_review, store, t),
-            "try": partial(show_trial, store, assistant, t),
+            "gold_checks": partial(show_gold, store, t),
+            "try": partial(show_try, store, assistant, t),
             "people": partial(show_people, store, t),
             "data": partial(show_data, store, t),
             "settings": partial(show_settings, store, t),
@@ -48,9 +52,9 @@ def show_lead_page(
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show("title", title=briefing["title"], subtitle=t("lead"))
-        st.button(t("refresh"), type="tertiary")
+        st.button(t("refresh"), type="tertiary", on_click=_go)
         other = next(code for code in LANGUAGES if code != language)
-        st.button(LANGUAGES[other], type="tertiary", on_click=_go, kwargs={"lang": other})
+        st.button(LANGUAGES[other], type="tertiary", on_click=_speak, args=(other,))
     with st.container(horizontal=True, gap="xsmall", key="sections"):
         for name in sections:
             st.button(
@@ -61,11 +65,18 @@ def show_lead_page(
             )
     with st.container(key=f"section-{section}"), showing_errors(t):
         sections[section]()
+    show_refusal(t)
 
 
 def _go(**place: str) -> None:
+    until_refresh().clear()
     # Kept in the address, so that a reload stays where it was.
     st.query_params.update(place)
+
+
+def _speak(language: str) -> None:
+    resend_choices()
+    st.query_params["lang"] = language
 
 
 def _show_disputes(briefing: Json, language: str) -> None:

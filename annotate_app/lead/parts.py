@@ -4,18 +4,25 @@ Users' text goes on a page only through these templates, which escape it, or thr
 take plain text. Markdown would eat the tildes and asterisks of a dose.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from typing import Any, TypeVar
 
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from tinyrel.annotate_app.lead.causes import cause_in_words
 from tinyrel.annotate_app.words import Translator
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.schema import Schema
+
+T = TypeVar("T")
+
+_ROWS_AT_FIRST = 10
+_CHOICE = "choice-"
 
 
 def _pieces(instance: Instance) -> Iterator[tuple[str, str]]:
@@ -44,12 +51,47 @@ def confirm(text: str) -> None:
     show("banner", kind="good", text=text)
 
 
+def alert(text: str) -> None:
+    show("banner", kind="bad", text=text)
+
+
+def refusal(t: Translator, error: TinyrelError) -> str:
+    return t("refused", cause=cause_in_words(t, str(error)))
+
+
 @contextmanager
 def showing_errors(t: Translator) -> Iterator[None]:
     try:
         yield
     except TinyrelError as error:
-        show("banner", kind="bad", text=t("refused", cause=error))
+        alert(refusal(t, error))
+
+
+def until_refresh() -> dict[str, Any]:
+    """What a section remembers until the lead presses Refresh or chooses a section."""
+    memory: dict[str, Any] = st.session_state.setdefault("until refresh", {})
+    return memory
+
+
+def choice_key(name: str) -> str:
+    """The key for a widget whose options are translated. See `resend_choices`."""
+    return f"{_CHOICE}{name}"
+
+
+def resend_choices() -> None:
+    """A browser knows a choice by its words, so it must be told again when the language changes."""
+    for key in list(st.session_state):
+        if str(key).startswith(_CHOICE):
+            st.session_state[key] = st.session_state[key]
+
+
+def first_rows(name: str, rows: Sequence[T], t: Translator) -> Iterator[T]:
+    """The start of a long list, and below it a button that shows more."""
+    memory, key = until_refresh(), f"more-{name}"
+    count = memory.get(key, _ROWS_AT_FIRST)
+    yield from rows[:count]
+    if len(rows) > count:
+        st.button(t("show_more"), key=key, on_click=lambda: memory.update({key: 2 * count}))
 
 
 def label_title(schema: Schema, t: Translator, group: str, name: str) -> str:

@@ -1,37 +1,131 @@
-"""The target, the gold checks' rate, steering and the guidelines."""
+"""The target, the rate of gold checks, how items are chosen, and the guidelines.
+
+A field that the lead has not edited follows the campaign. An edited one keeps its value from
+section to section until it is saved or discarded, and only edited fields are saved.
+"""
+
+from typing import Any, get_args
 
 import streamlit as st
 
-from tinyrel.annotate_app.lead.parts import confirm
+from tinyrel.annotate_app.lead.link import LeadLink
+from tinyrel.annotate_app.lead.parts import alert, choice_key, confirm, refusal, show
 from tinyrel.annotate_app.words import LANGUAGES, Translator
+from tinyrel.campaign.settings import Selection
 from tinyrel.campaign.store import Campaign
-from tinyrel.schema import Wording
+from tinyrel.errors import TinyrelError
+
+_NUMBERS = {"target": (1, 1_000_000), "gold_every": (2, 1_000_000), "random_share": (5, 100)}
+"""The least and the most of each. Streamlit's own limits would drop a wrong number unseen."""
 
 
 def show_settings(campaign: Campaign, t: Translator) -> None:
-    settings, guide, quorum = campaign.settings, campaign.guide, campaign.schema.quorum
-    st.caption(t("rule", **quorum.model_dump(), share=settings.full_share))
-    with st.form("settings", border=False):
-        left, right = st.columns(2)
-        target = left.number_input(t("target"), 1, value=settings.target, key="target")
-        every = right.number_input(t("gold_every"), 2, value=settings.gold_every, key="every")
-        left, right = st.columns(2, vertical_alignment="bottom")
-        steer = left.toggle(t("steer"), settings.steer, key="steer")
-        percent = right.number_input(
-            t("random_share"), 5, 100, round(100 * settings.random_share), 5, key="random"
-        )
-        st.caption(t("steer_hint"))
-        texts = {
-            code: column.text_area(
-                t("guidelines", language=name), getattr(guide.guidelines, code), 340, key=code
-            )
-            for (code, name), column in zip(LANGUAGES.items(), st.columns(2), strict=True)
-        }
-        st.caption(t("guidelines_hint"))
-        if st.form_submit_button(t("save"), type="primary"):
-            with campaign.writing():
-                campaign.change_settings(
-                    target=target, gold_every=every, steer=steer, random_share=percent / 100
-                )
-                campaign.change_guide(guide.model_copy(update={"guidelines": Wording(**texts)}))
-            confirm(t("saved"))
+    _follow(_stored(campaign))
+    quorum = campaign.schema.quorum
+    show("hint", text=t("rule", **quorum.model_dump(), share=campaign.settings.full_share))
+    for name, column in zip(("target", "gold_every"), st.columns(2), strict=True):
+        column.number_input(t(name), step=1, **_field(name))
+    left, right = st.columns(2)
+    selections = get_args(Selection)
+    selection = left.radio(
+        t("selection"),
+        selections,
+        format_func=lambda name: t(f"selection_{name}"),
+        captions=[t(f"selection_{name}_hint") for name in selections],
+        **_field("selection"),
+    )
+    right.number_input(
+        t("random_share"), step=5, disabled=selection != "greedy", **_field("random_share")
+    )
+    for code, column in zip(LANGUAGES, st.columns(2), strict=True):
+        column.text_area(_title(t, code), height=340, **_field(code))
+    show("hint", text=t("guidelines_hint"))
+
+    with st.container(key="actions", horizontal=True, vertical_alignment="center"):
+        st.button(t("save"), type="primary", on_click=_save, args=(LeadLink(campaign), t))
+        st.button(t("discard"), type="tertiary", on_click=_loaded().clear)
+        # The outcome is shown once, so that it never stands beside a later edit.
+        if outcome := st.session_state.pop("outcome of saving", None):
+            show_outcome, text = outcome
+            show_outcome(text)
+        elif _edits():
+            show("hint", text=t("unsaved"))
+
+
+def _field(name: str) -> dict[str, Any]:
+    return {"key": _key(name), "persist_state": "session"}
+
+
+def _key(name: str) -> str:
+    return choice_key(name) if name == "selection" else f"setting-{name}"
+
+
+def _title(t: Translator, name: str) -> str:
+    return t("guidelines", language=LANGUAGES[name]) if name in LANGUAGES else t(name)
+
+
+def _stored(campaign: Campaign) -> dict[str, Any]:
+    """The campaign's value of each field, as the page shows it."""
+    settings = campaign.settings
+    return {
+        **settings.model_dump(include={"target", "gold_every", "selection"}),
+        "random_share": round(100 * settings.random_share),
+        **campaign.guide.guidelines.model_dump(),
+    }
+
+
+def _loaded() -> dict[str, Any]:
+    """The value that each field had before the lead edited it."""
+    loaded: dict[str, Any] = st.session_state.setdefault("loaded settings", {})
+    return loaded
+
+
+def _edits() -> dict[str, Any]:
+    typed = {name: st.session_state.get(_key(name), old) for name, old in _loaded().items()}
+    return {name: value for name, value in typed.items() if value != _loaded()[name]}
+
+
+def _follow(stored: dict[str, Any]) -> None:
+    edits = _edits()
+    for name, value in stored.items():
+        if edits.get(name, value) == value:
+            _loaded()[name] = value
+            # Setting a field would wipe what is being typed into it, so do it only if need be.
+            if st.session_state.get(_key(name)) != value:
+                st.session_state[_key(name)] = value
+
+
+def _save(link: LeadLink[Campaign], t: Translator) -> None:
+    try:
+        with link.open() as (campaign, _), campaign.writing():
+            edits = _edits()
+            _check(edits, _stored(campaign), t)
+            _write(campaign, edits)
+        outcome = (confirm, t("saved"))
+    except TinyrelError as error:
+        outcome = (alert, refusal(t, error))
+    st.session_state["outcome of saving"] = outcome
+
+
+def _check(edits: dict[str, Any], stored: dict[str, Any], t: Translator) -> None:
+    for name, (least, most) in _NUMBERS.items():
+        if not least <= edits.get(name, least) <= most:
+            raise TinyrelError(t("out_of_range", field=t(name), least=least, most=most))
+    for name, value in edits.items():
+        if stored[name] not in (_loaded()[name], value):
+            # The lead has now been told, so the next Save goes through.
+            _loaded()[name] = stored[name]
+            theirs = t(f"selection_{stored[name]}") if name == "selection" else stored[name]
+            raise TinyrelError(t("changed_elsewhere", field=_title(t, name), value=theirs))
+
+
+def _write(campaign: Campaign, edits: dict[str, Any]) -> None:
+    settings = {name: value for name, value in edits.items() if name not in LANGUAGES}
+    if "random_share" in settings:
+        settings["random_share"] /= 100
+    if settings:
+        campaign.change_settings(**settings)
+    if texts := {code: edits[code] for code in LANGUAGES if code in edits}:
+        guide = campaign.guide
+        guidelines = guide.guidelines.model_copy(update=texts)
+        campaign.change_guide(guide.model_copy(update={"guidelines": guidelines}))

@@ -186,6 +186,7 @@ def test_a_format_1_campaign_keeps_its_doubles_and_its_reviews(start):
         for table in ("meta", "people", "items", "responses", "rulings"):
             columns = ", ".join(row[1] for row in sql.execute(f"PRAGMA main.table_info({table})"))
             sql.execute(f"INSERT INTO main.{table} SELECT {columns} FROM newest.{table}")
+        sql.execute("UPDATE main.meta SET value = ? WHERE key = 'settings'", ['{"steer": false}'])
         double = replace(newest.item(1).candidate, id="c1").to_dict()
         sql.execute("UPDATE main.items SET record = ? WHERE id = 2", (json.dumps(double),))
     with Campaign(folder) as campaign:

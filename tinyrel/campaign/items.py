@@ -13,6 +13,10 @@ from tinyrel.instance import Instance, identity_of
 
 _HIGHEST_REMOVED = "highest removed item"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
+_TABLES_ABOUT_ITEMS = """
+    SELECT tables.name FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns
+    WHERE tables.type = 'table' AND tables.name != 'history' AND columns.name = 'item'
+"""
 
 
 class StoredItem(NamedTuple):
@@ -108,15 +112,15 @@ def remove_items(campaign: Campaign, numbers: Sequence[int]) -> None:
         f"WHERE item {_IN_LIST}",
         listed,
     )
-    for table in ("responses", "leases"):
+    for (table,) in campaign.rows(_TABLES_ABOUT_ITEMS):
         campaign.rows(f"DELETE FROM {table} WHERE item {_IN_LIST}", listed)
     campaign.rows(f"DELETE FROM items WHERE id {_IN_LIST}", listed)
 
 
 def _highest_number(campaign: Campaign) -> int:
-    removed = campaign.value("SELECT value FROM meta WHERE key = ?", _HIGHEST_REMOVED)
+    removed: int = campaign.meta(_HIGHEST_REMOVED) or 0
     highest: int = campaign.value("SELECT max(id) FROM items") or 0
-    return max(highest, int(removed or 0))
+    return max(highest, removed)
 
 
 def _record(instance: Instance) -> bytes:

@@ -13,6 +13,7 @@ from tinyrel.text import CHINESE
 
 LEAD = "lead"
 MAX_NAME_LENGTH = 80
+_ADDRESS = re.compile(r"https?://[^\s/?#]+", re.IGNORECASE)
 _CHINESE_NAME = re.compile(f"[{CHINESE}]{{2,4}}")
 _SEPARATORS = re.compile(r"[,，、;；|｜\t\r\n]")
 
@@ -30,6 +31,21 @@ class Person:
 def link(url: str, token: str) -> str:
     """A person's address in an app that is served at `url`."""
     return f"{url.rstrip('/')}/?key={token}"
+
+
+def address(database: Database) -> str | None:
+    """The address at which people reach the app, if the lead has given one."""
+    url: str | None = database.meta("url")
+    return url
+
+
+def set_address(database: Database, url: str) -> None:
+    """Remember the address for the links that are made from now on."""
+    url = url.strip().rstrip("/")
+    if not _ADDRESS.fullmatch(url):
+        raise TinyrelError(f"{url!r} is not an address such as https://label.example.org")
+    with database.writing():
+        database.set_meta("url", url)
 
 
 def folded(name: str) -> str:
