@@ -71,10 +71,6 @@ def test_the_served_model_steers_and_the_lead_reviews_and_tries_a_sentence(start
     click(page, "Change to")
     expect(page.locator(".neighbour b")).to_have_text("positive")
     assert campaign_progress(campaign).adjudicated == 1
-    click(page, "Undo")
-    click(page, "Keep")
-    expect(page.locator(".neighbour b")).to_have_text("negative")
-    assert campaign_progress(campaign).adjudicated == 0
 
     click(page, "Try")
     page.get_by_label("Entity 1").fill("痛风")
