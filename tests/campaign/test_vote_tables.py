@@ -213,9 +213,10 @@ def test_an_export_of_the_first_release_imports(start):
 def test_an_item_counts_as_imported_unless_the_file_or_the_campaign_knows_better(start, table):
     campaign = start()
     vote(campaign, "b", "c3", POS)
-    said = ["", "Model", "the boss", "model"]
+    said = ["", "Ｍodel.", "the boss", "model"]
     lines = [f"a,c{n},{POS},{chosen}" for n, chosen in enumerate(said)]
-    import_votes(campaign, table(*lines, header="annotator,id,label,chosen_by"))
+    report = import_votes(campaign, table(*lines, header="annotator,id,label,chosen_by"))
+    assert list(report.skipped.values()) == [1]
     chosen = [row[0] for row in campaign.rows("SELECT chosen FROM items ORDER BY id")]
     assert chosen == ["import", "model", "import", "order", "order"]
 

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from tinyrel.campaign.consensus import Offsets, offsets_of
+from tinyrel.campaign.people import folded
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.io.tables import read_table
 from tinyrel.selection import CHOSEN_BY
@@ -18,6 +20,7 @@ _OPTIONAL_COLUMNS = (
     *("id", "text", "head", "tail", "candidate_offsets", *OFFSET_COLUMNS, "note"),
     *("simulated", "past_limit", "state", "chosen_by", "full_share", *RULING_COLUMNS),
 )
+_UNKNOWN_CHOICE = "skipped: a value of chosen_by that tinyrel does not know"
 _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
@@ -71,12 +74,12 @@ def read_vote_rows(path: Path, skipped: Counter[str]) -> Iterator[VoteRow]:
     )
     for line, cells in table:
         try:
-            yield _table_row(line, cells)
+            yield _table_row(line, cells, skipped)
         except TinyrelError as error:
             raise input_error(path, line, error) from None
 
 
-def _table_row(line: int, cells: dict[str, str]) -> VoteRow:
+def _table_row(line: int, cells: dict[str, str], skipped: Counter[str]) -> VoteRow:
     ruling = _ruling(cells) if cells["ruling_kind"] else None
     if ruling is None or cells["annotator"] or cells["label"]:
         for column in ("annotator", "label"):
@@ -92,23 +95,31 @@ def _table_row(line: int, cells: dict[str, str]) -> VoteRow:
         _offsets([cells[column] for column in OFFSET_COLUMNS]),
         (cells["head"], cells["tail"]),
     )
-    chosen = cells["chosen_by"].lower()
+    chosen = _keyword(cells["chosen_by"])
+    if chosen and chosen not in CHOSEN_BY:
+        skipped[_UNKNOWN_CHOICE] += 1
     return VoteRow(
         *(line, cells["annotator"], reference, cells["label"], cells["note"]),
-        simulated=_FLAGS.get(cells["simulated"].lower(), False),
-        past_limit=_FLAGS.get(cells["past_limit"].lower(), False),
-        on_gold=cells["state"] == "gold",
+        simulated=_FLAGS.get(_keyword(cells["simulated"]), False),
+        past_limit=_FLAGS.get(_keyword(cells["past_limit"]), False),
+        on_gold=_keyword(cells["state"]) == "gold",
         chosen=chosen if chosen in CHOSEN_BY else None,
-        sampled=_FLAGS.get(cells["full_share"].lower()),
+        sampled=_FLAGS.get(_keyword(cells["full_share"])),
         ruling=ruling,
     )
 
 
+@lru_cache(maxsize=64)
+def _keyword(cell: str) -> str:
+    """A cell that holds one of a few fixed words, however it was typed."""
+    return folded(cell).rstrip(".。")
+
+
 def _ruling(cells: dict[str, str]) -> RulingCells:
     kind, label, offsets, before = (cells[column] for column in RULING_COLUMNS)
-    if kind.lower() not in (SETTLED, REVIEWED):
+    if _keyword(kind) not in (SETTLED, REVIEWED):
         raise TinyrelError(f"the ruling_kind is {kind!r}; use {SETTLED} or {REVIEWED}")
-    return RulingCells(label, _offsets(offsets.split()), kind.lower() == REVIEWED, before)
+    return RulingCells(label, _offsets(offsets.split()), _keyword(kind) == REVIEWED, before)
 
 
 def _offsets(cells: Sequence[str]) -> Offsets | None:
