@@ -1,5 +1,6 @@
 """`extract` on real saved pages: decoding, F1 over character 4-grams, and speed."""
 
+import logging
 import time
 from collections import Counter
 from pathlib import Path
@@ -52,6 +53,7 @@ def stock_trafilatura(pages: list[Path]) -> dict[str, str]:
 
 
 def main() -> None:
+    logging.getLogger("tinyrel").setLevel(logging.ERROR)
     folder = data_parser(__doc__).parse_args().data / "pages"
     pages = sorted(folder.glob("*.html"))
     print(f"{len(pages) - len(wrongly_decoded(folder))} of {len(pages)} pages decoded rightly")

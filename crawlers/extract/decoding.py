@@ -40,13 +40,13 @@ def decode_page(content: bytes, charset: str | None = None, chosen: str | None =
     """
     # Tools that save a page as UTF-8 leave its old <meta> in place.
     if _is_utf8(content):
-        return _decode(content, "utf-8")._replace(is_doubtful=False)
-    page = _decode(content, charset)
+        return _decode(content, "utf-8")
+    page = _checked(_decode(content, charset), content)
     if page.encoding == chosen:
         return page._replace(is_doubtful=False)
     is_declared = _is_declared(content, charset)
     if chosen and (page.is_doubtful or not is_declared):
-        return _decode(content, chosen)
+        return _checked(_decode(content, chosen), content)
     if not is_declared and page.encoding not in _BELIEVABLE_GUESSES:
         return page._replace(is_doubtful=True)
     return page
@@ -59,11 +59,16 @@ def _is_declared(content: bytes, charset: str | None) -> bool:
 
 def _decode(content: bytes, charset: str | None) -> Decoded:
     encoding, html = html_to_unicode(charset and f"text/html; charset={charset}", content)
-    unreadable = len(_UNREADABLE.findall(html))
-    if encoding == "cp1252":  # It makes a letter of any byte, so it never fails.
+    return Decoded(html, encoding)
+
+
+def _checked(page: Decoded, content: bytes) -> Decoded:
+    """The page, marked as doubtful if more than a few of its characters are unreadable."""
+    unreadable = len(_UNREADABLE.findall(page.html))
+    if page.encoding == "cp1252":  # It makes a letter of any byte, so it never fails.
         unreadable += sum(len(run[0]) for run in _CHINESE_BYTES.finditer(content))
-    is_doubtful = unreadable > max(_FEW_CHARACTERS, _MOST_UNREADABLE * _count_non_ascii(html))
-    return Decoded(html, encoding, is_doubtful)
+    tolerated = max(_FEW_CHARACTERS, _MOST_UNREADABLE * _count_non_ascii(page.html))
+    return page._replace(is_doubtful=unreadable > tolerated)
 
 
 def _is_utf8(content: bytes) -> bool:

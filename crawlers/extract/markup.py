@@ -44,8 +44,8 @@ def free_trapped_text(tree: HtmlElement) -> None:
         if element.find(".//p") is not None or element.find(".//br") is not None:
             element.tag = "div"
     for link in tree.iter("a"):
-        is_unclosed = len(link) and len("".join(link.text_content().split())) > _LONGEST_LINK
-        if is_unclosed or link.get("href") is None:
+        is_bookmark = link.get("name") and not link.get("href")
+        if is_bookmark or (len(link) and len("".join(link.text_content().split())) > _LONGEST_LINK):
             link.tag = "span"
     # Some sites send the article as markup in a text box, for a script to put in place.
     for box in tree.xpath("//textarea[contains(., '</p>')]"):

@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from lxml import etree
 from lxml.html import HtmlElement
 
 NEVER_TEXT = ("head", "title", "style", "svg", "script", "select", "template")
 
 _FURNITURE = frozenset(["nav", "footer", "aside", "noscript"])
-_CONTROLS = frozenset(["button", "textarea", "iframe"])
+_SKIPPED = frozenset([*NEVER_TEXT, "button", "textarea", "iframe"])
 _CELLS = frozenset(["td", "th"])
 _BOXES = _FURNITURE | frozenset(
     "div ul ol dl li dt dd table tr main section article header "  # noqa: SIM905
@@ -39,62 +38,64 @@ def squeezed(text: str) -> str:
 
 
 def paragraphs_of(root: HtmlElement) -> list[Paragraph]:
-    paragraphs = []
-    pieces: list[str] = []
-    linked: list[str] = []
-    # Each stack holds the open elements of its kind, the innermost last.
-    boxes = [root]
-    links: list[HtmlElement] = []
-    headings: list[HtmlElement] = []
-    furniture: list[HtmlElement | None] = [None]
-    box = root
+    reader = _Reader()
+    reader.read(root, root, None, in_link=False)
+    reader.end_paragraph()
+    return reader.paragraphs
 
-    def add(text: str | None) -> None:
-        nonlocal box
-        if text and (pieces or not text.isspace()):
-            if not text.isspace():
-                box = boxes[-1]
-            pieces.append(text)
-            if links:
-                linked.append(text)
 
-    def end_paragraph() -> None:
-        if pieces:
-            text = _SPACE.sub(" ", "".join(pieces)).strip()
-            lengths = len(squeezed(text)), len(squeezed("".join(linked)))
-            paragraphs.append(Paragraph(text, *lengths, box, furniture[-1], bool(headings)))
-            pieces.clear()
-            linked.clear()
+class _Reader:
+    def __init__(self) -> None:
+        self.paragraphs: list[Paragraph] = []
+        self._pieces: list[str] = []
+        self._linked_length = 0
+        self._place: tuple[HtmlElement, HtmlElement | None] = (None, None)
 
-    walk = etree.iterwalk(root, events=("start", "end"))
-    for event, element in walk:
+    def read(
+        self, element: HtmlElement, box: HtmlElement, furniture: HtmlElement | None, in_link: bool
+    ) -> None:
+        """Take an element's text. It recurses, as `markup.parse` limits a tree's depth."""
         tag = element.tag
-        if tag in _BLOCKS or element is furniture[-1]:
-            end_paragraph()
-        if event == "end":
-            for stack in (boxes, links, headings, furniture):
-                if stack and stack[-1] is element:
-                    stack.pop()
-            if element is not root:
-                add(element.tail)
-            continue
-        is_hidden = _HIDDEN.search(element.get("style", "")) is not None
-        is_pop_up = is_hidden and tag not in _BLOCKS and element.find(".//p") is None
-        if tag in NEVER_TEXT or tag in _CONTROLS or is_pop_up:
-            walk.skip_subtree()
-            continue
-        if is_hidden or tag in _FURNITURE:
-            end_paragraph()
-            furniture.append(element)
+        if tag in _SKIPPED:
+            return
+        is_block = tag in _BLOCKS
+        style = element.get("style")
+        if tag in _FURNITURE or (style and _HIDDEN.search(style)):
+            if not is_block and element.find(".//p") is None:
+                return  # This is a pop-up within a sentence.
+            furniture, is_block = element, True
+        if is_block:
+            self.end_paragraph()
         if tag in _BOXES:
-            boxes.append(element)
+            box = element
         elif tag in _CELLS:
-            boxes.append(element)
-            add(" ")
+            box = element
+            self._add(" ", box, furniture, in_link)
         elif tag == "a":
-            links.append(element)
-        elif tag == "h1":
-            headings.append(element)
-        add(element.text)
-    end_paragraph()
-    return paragraphs
+            in_link = True
+        if text := element.text:
+            self._add(text, box, furniture, in_link)
+        for child in element:
+            self.read(child, box, furniture, in_link)
+            if text := child.tail:
+                self._add(text, box, furniture, in_link)
+        if is_block and self._pieces:
+            self.end_paragraph(is_main_heading=tag == "h1")
+
+    def _add(
+        self, text: str, box: HtmlElement, furniture: HtmlElement | None, in_link: bool
+    ) -> None:
+        if not text.isspace():
+            self._pieces.append(text)
+            self._place = box, furniture
+            if in_link:
+                self._linked_length += len(squeezed(text))
+        elif self._pieces:
+            self._pieces.append(text)
+
+    def end_paragraph(self, *, is_main_heading: bool = False) -> None:
+        if self._pieces:
+            text = _SPACE.sub(" ", "".join(self._pieces)).strip()
+            lengths = len(squeezed(text)), self._linked_length
+            self.paragraphs.append(Paragraph(text, *lengths, *self._place, is_main_heading))
+            self._pieces, self._linked_length = [], 0
