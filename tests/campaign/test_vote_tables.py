@@ -263,3 +263,12 @@ def test_a_row_that_could_mean_another_item_is_refused(start, table, cells, caus
     campaign = start([candidate(1), OTHER_PAIR])
     with pytest.raises(TinyrelError, match=f"line 2: .*{cause}"):
         import_votes(campaign, table(f"a,{POS},{cells}", header=MENTIONS))
+
+
+def test_of_votes_on_a_pair_that_the_source_repeats_the_first_count(start, table):
+    campaign = start([candidate(0), replace(candidate(0), id="again")], names="abcdef")
+    path = table(*(f"{n},c0,{POS}" for n in "abc"), *(f"{n},again,{NEG}" for n in "cdef"))
+    for added in (5, 0):
+        report = import_votes(campaign, path)
+        assert (report.added, list(report.skipped.values())) == (added, [2])
+    assert [i.label for i in export_dataset(campaign.folder).instances] == [POS]

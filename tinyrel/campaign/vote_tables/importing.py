@@ -25,6 +25,7 @@ from tinyrel.runtime.progress import warn
 
 _GOLD_ELSEWHERE = "skipped: an answer to a gold check that this campaign does not have"
 _VOTED_SINCE = "skipped: a skip by someone who has a vote on that item"
+_REPEATED_PAIR = "skipped: it clashes with an earlier row that has the same pair under another id"
 _OTHER_NOTE = "skipped: another note on a vote that is already there"
 
 
@@ -69,6 +70,10 @@ def import_votes(
     )
 
 
+class _ClashError(TinyrelError):
+    """A row does not fit in with the earlier ones on its item."""
+
+
 class _Stored(NamedTuple):
     answer: Answer | None
     note: str
@@ -84,6 +89,9 @@ class _ItemPlan:
     """How many votes count toward the most that the item may have."""
     chosen: str | None
     sampled: bool | None
+    first_id: str
+    """The id under which the file first names the item."""
+    has_other_ids: bool = False
     in_file: dict[str, Answer | None] = field(default_factory=dict)
     responses: list[NewResponse] = field(default_factory=list)
     past_limit: list[NewResponse] = field(default_factory=list)
@@ -113,15 +121,24 @@ class _Plan:
 
     def add(self, row: VoteRow) -> None:
         try:
-            item = self._item(row)
-            if row.annotator:
-                self._add_response(item, row)
-            if row.ruling:
-                self._add_ruling(item, row.ruling)
+            self._add_to(self._item(row), row)
         except TinyrelError as error:
             if not (row.on_gold and isinstance(error, NoSuchItemError)):
                 raise self._refusal(row, error) from None
             self.skipped[_GOLD_ELSEWHERE] += 1
+
+    def _add_to(self, item: _ItemPlan, row: VoteRow) -> None:
+        try:
+            if row.annotator:
+                self._add_response(item, row)
+            if row.ruling:
+                self._add_ruling(item, row.ruling)
+        except _ClashError:
+            # Where a source repeats a pair, people may have voted on each repeat. The file is
+            # not at fault then, but here the pair is one item.
+            if not item.has_other_ids:
+                raise
+            self.skipped[_REPEATED_PAIR] += 1
 
     def changes(self) -> list[ItemChanges]:
         return [
@@ -161,7 +178,10 @@ class _Plan:
                 )
             }
             votes = len([response for response in stored.values() if response.answer])
-            item = self._items[found.number] = _ItemPlan(found, stored, votes, chosen, sampled)
+            item = _ItemPlan(found, stored, votes, chosen, sampled, row.reference.id)
+            self._items[found.number] = item
+        if row.reference.id != item.first_id:
+            item.has_other_ids = True
         # Rows from different campaigns can disagree. Then claim nothing that flatters the data.
         if item.chosen != chosen:
             item.chosen = "model" if "model" in (item.chosen, chosen) else None
@@ -208,7 +228,7 @@ class _Plan:
             self._simulated.add(name)
         if name in item.in_file:
             if item.in_file[name] != answer:
-                raise TinyrelError(f"the file gives {name} two votes on {item.found.id}")
+                raise _ClashError(f"the file gives {name} two votes on {item.found.id}")
             effect = "unchanged"
         else:
             item.in_file[name] = answer
@@ -249,7 +269,7 @@ class _Plan:
         if answer and not row.past_limit and not item.found.gold:
             most = self._campaign.schema.quorum.annotators
             if item.votes >= most:
-                raise TinyrelError(f"{item.found.id} already has the most votes allowed, {most}")
+                raise _ClashError(f"{item.found.id} already has the most votes allowed, {most}")
             item.votes += 1
         return "added"
 
@@ -262,7 +282,7 @@ class _Plan:
         ruling = Ruling(*answer, cells.review, before.label if before else None)
         if item.ruling_in_file:
             if item.ruling_in_file != ruling:
-                raise TinyrelError(f"the file gives two rulings on {found.id}")
+                raise _ClashError(f"the file gives two rulings on {found.id}")
             return
         item.ruling_in_file = ruling
         query = "SELECT label, spans, review FROM rulings WHERE item = ?"
