@@ -11,6 +11,7 @@ from typing import TypeAlias
 from tinyrel.crawlers.align.dictionary_files import DictionaryFile, Entry
 from tinyrel.crawlers.align.folding import fold_cells
 from tinyrel.crawlers.align.spellings import close_gaps
+from tinyrel.crawlers.align.sentences import without_markup
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.schema import Schema
 
@@ -103,7 +104,11 @@ def _usable_entries(
         raise input_error(given.source, None, f"{cause}; {own_types}")
 
     entries, usable = given.entries(types), []
-    names = fold_cells([entry.name for entry in entries])
+    names = fold_cells(
+        [without_markup(name) if "<" in name or "&" in name else name for _, name, _ in entries]
+    )
+    if not any(names):
+        raise input_error(given.source, None, "this holds no names")
     for (place, _, kind), name in zip(entries, names, strict=True):
         if len(name) > MAX_NAME_LENGTH:
             cause = f"a name is over the limit of {MAX_NAME_LENGTH} characters"

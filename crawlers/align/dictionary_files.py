@@ -72,7 +72,7 @@ class DictionaryFile:
             split = split_word_list(self.path, [names[n] for n in alone], types)
             for n, (name, tag) in zip(alone, split, strict=True):
                 names[n], kinds[n] = name, tag if tag in types else default
-        if layout.types is None and not default and not any(kinds):
+        if body and layout.types is None and not any(kinds):
             raise input_error(
                 self.path,
                 None,

@@ -36,7 +36,7 @@ def fold_cells(cells: Sequence[str]) -> list[str]:
     if not cells:
         return []
     lines = _INVISIBLE.sub("", "\n".join([" ".join(cell.split()) for cell in cells]))
-    return [line.strip() for line in fold(lines).split("\n")]
+    return [line.strip() for line in fold(unicodedata.normalize("NFC", lines)).split("\n")]
 
 
 def are_chinese(points: Points) -> NDArray[np.bool_]:

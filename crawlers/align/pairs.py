@@ -172,7 +172,7 @@ def _spans(
     # Most mentions have no capital, wide form or optional space. Then the name, the type and the
     # length fix the wording. Each of the others gets a key of its own, below zero.
     is_plain = variable.searchsorted(start) == variable.searchsorted(end)
-    plain_key = mentions.name << 32 | mentions.type << 8 | end - start
+    plain_key = mentions.name << 32 | mentions.type << 16 | end - start
     key = np.where(is_plain, plain_key, -1 - np.arange(len(end)))
     _, example, wording = np.unique(key, return_index=True, return_inverse=True)
     spans = np.empty(len(start), dtype=SPAN)

@@ -16,7 +16,7 @@ _LEFTOVER_STYLE = re.compile(r"</?(?:b|i|u|em|strong|span|font)>", re.IGNORECASE
 def split_sentences(text: str) -> list[str]:
     """The sentences of a text, without list numbers, leftover markup or surrounding space."""
     sentences: list[str] = []
-    for sentence in sentence_pattern().findall(unwrap(_without_markup(text))):
+    for sentence in sentence_pattern().findall(unwrap(without_markup(text))):
         if len(sentence) > MAX_SENTENCE_LENGTH:
             sentences.extend(_clauses(sentence))
         elif sentence:
@@ -29,7 +29,8 @@ def is_statement(sentence: str) -> bool:
     return sentence.rstrip(CLOSERS).endswith(("。", ".", "！", "!"))
 
 
-def _without_markup(text: str) -> str:
+def without_markup(text: str) -> str:
+    """Without the entities and simple tags that scraped text keeps."""
     text = _LEFTOVER_ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\xa0", " "), text)
     text = _LEFTOVER_STYLE.sub("", text)
     return _LEFTOVER_BREAK.sub(lambda tag: "\n" if tag["br"] else "\n\n", text)

@@ -1,6 +1,7 @@
 """The ways in which one folded name may be written in a text."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -9,7 +10,7 @@ from tinyrel.text import CHINESE
 _MOST_GAPS_COMBINED = 4
 
 _LETTER_OR_DIGIT = "a-z0-9α-ω"
-_HAS_LETTER_DIGIT_OR_SPACE = re.compile(f"[{_LETTER_OR_DIGIT} ]")
+_NOT_CHINESE = re.compile(f"[^{CHINESE}]")
 # Where Chinese meets letters or digits, some writers put a space and others do not.
 _GAP = rf"(?<=[{CHINESE}]) ?(?=[{_LETTER_OR_DIGIT}])|(?<=[{_LETTER_OR_DIGIT}]) ?(?=[{CHINESE}])"
 _GAP_BETWEEN_SCRIPTS = re.compile(_GAP, re.IGNORECASE)
@@ -28,7 +29,7 @@ def spellings_of(names: Sequence[str]) -> dict[str, int]:
     others = {
         spelling: number
         for number, name in enumerate(names)
-        if _HAS_LETTER_DIGIT_OR_SPACE.search(name)
+        if _NOT_CHINESE.search(name)
         for spelling in _other_spellings(name)
     }
     # A spelling that is itself a name stands for that name.
@@ -41,6 +42,8 @@ def _other_spellings(name: str) -> Iterator[str]:
         yield f"{name[:-1]}ies"
     if name.isascii():
         return
+    # Text from a Mac or a PDF may hold é as two characters.
+    yield unicodedata.normalize("NFD", name)
     first, *rest = _ANY_GAP.split(name)
     if len(rest) > _MOST_GAPS_COMBINED:
         yield from (gap.join([first, *rest]) for gap in ("", " "))

@@ -189,6 +189,12 @@ def test_a_space_between_chinese_and_letters_is_optional(listed):
     assert sorted(c.tail.text for c in found) == ["维生素 B12", "维生素B12"]
 
 
+@pytest.mark.parametrize("listed", ["café", "cafe\u0301"])
+def test_an_accent_may_be_one_character_or_two(listed):
+    texts = ["Café eases gout.", "Cafe\u0301 worsens gout."]
+    assert len(list(align(texts, {"food": [listed], "disease": ["gout"]}))) == 2
+
+
 def test_spaces_in_different_places_keep_their_own_wording():
     texts = ["甲型 h1流感宜吃梨。", "甲型h1 流感可吃梨。"]
     found = align(texts, {"disease": ["甲型H1流感"], "food": ["梨"]})

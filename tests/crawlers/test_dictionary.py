@@ -64,6 +64,7 @@ def test_a_list_named_after_a_type_needs_no_prefix(load):
         ("food=", "山药\t3\n莲子 n\n"),
         ("food=", "山药　30,\n莲子  2 n,\n"),
         ("", "山药 食物\n莲子 12 food\n"),
+        ("food=", "<b>山药</b>&nbsp;\n莲子\u200b\n"),
         ("food=", "1,山药\n2,莲子\n"),
         ("food=", "F01\t山药\t根茎\nF02\t莲子\t种子\n"),
         ("food=", "A09.0,120,山药\nK52.9,7,莲子\n"),
@@ -129,7 +130,8 @@ def test_unusable_rows_are_counted(load):
     [
         ("", "菠菜\n", "found no column of types"),
         ("fod=", "菠菜\n", "no type 'fod', only disease"),
-        ("food=", "", "holds no name"),
+        ("", "", "holds no names"),
+        ("", "name,type\n,food\n", "holds no names"),
         ("food=", f"菠菜\n{'长' * 200}\n", "line 2: a name is over the limit"),
     ],
 )
