@@ -52,6 +52,16 @@ main()
 """
 
 
+# The parent's own CPU time is the part that no number of workers can shorten.
+PARENT = """
+import atexit, pathlib, sys, time
+log = pathlib.Path(sys.argv.pop(1))
+atexit.register(lambda: log.write_text(str(time.process_time())))
+from tinyrel.cli import main
+main()
+"""
+
+
 class Cost(NamedTuple):
     wall: float
     cpu: float
@@ -77,7 +87,7 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--megabytes", type=float, default=40)
     parser.add_argument("--spacy", help="a folder made by `pip install --target FOLDER spacy`")
-    parser.add_argument("--alone", action="store_true", help="run no baseline, as for 500 MB")
+    parser.add_argument("--alone", action="store_true", help="run neither jieba nor spaCy")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         corpus, out, other = (Path(scratch, f"{name}.jsonl") for name in ("in", "out", "other"))
@@ -90,8 +100,6 @@ def main() -> None:
         with out.open("rb") as lines:
             candidates = sum(1 for _ in lines)
         print(f"align, {options.megabytes:g} MB to {candidates:,} candidates: {ours}", flush=True)
-        if options.alone:
-            return
 
         def compare(name: str, cost: Cost) -> None:
             ratios = f"{cost.wall / ours.wall:.1f} x our time ({cost.cpu / ours.cpu:.1f} x the CPU)"
@@ -99,11 +107,16 @@ def main() -> None:
             print(f"{name}: {cost}; {ratios}{same}", flush=True)
             other.unlink(missing_ok=True)
 
+        log = Path(scratch, "parent.txt")
+        two = run("-c", PARENT, log, *align, "--out", other, "--workers=2", one_core=False)
+        compare("two workers", two)
+        parent = float(log.read_text())
+        print(f"their parent: {parent:.1f} s of CPU, {parent / ours.cpu:.1%} of one worker's")
+        if options.alone:
+            return
         compare("jieba.cut alone", run("-c", JIEBA, corpus, scratch))
         if options.spacy:
             compare("on PhraseMatcher", run("-c", SPACY, options.spacy, *align, "--out", other))
-        two = run("-m", "tinyrel", *align, "--out", other, "--workers=2", one_core=False)
-        compare("two workers", two)
 
 
 if __name__ == "__main__":

@@ -123,7 +123,8 @@ _OPENS_A_SENTENCE = re.compile(_OPENING_WORD)
 def unwrap(text: str) -> str:
     """The text with its wrapped lines joined. Headings and list items keep their own lines."""
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    wrapped = _wrapped_lines(lines)
+    if not (wrapped := _wrapped_lines(lines)):
+        return "\n".join(lines)
     pieces = []
     for number, line in enumerate(lines):
         if number - 1 in wrapped:
@@ -160,7 +161,7 @@ def _wrapped_lines(lines: Sequence[str]) -> set[int]:
             if len(starts) < 3 or not all(map(str.isupper, starts)):
                 wrapped.update(run)
             run = []
-        if ends_for_good(line) or _STARTS_A_BLOCK.match(following):
+        if not following or ends_for_good(line) or _STARTS_A_BLOCK.match(following):
             run = []
         elif _CANNOT_END_A_PHRASE.search(line[-6:]):
             wrapped.update([*run, number])

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 from tinyrel.crawlers.align.dictionary_files import DictionaryFile, Entry
 from tinyrel.crawlers.align.folding import fold_cells
-from tinyrel.crawlers.align.spellings import close_gaps
 from tinyrel.crawlers.align.sentences import without_markup
+from tinyrel.crawlers.align.spellings import close_gaps
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.schema import Schema
 

@@ -1,10 +1,9 @@
-"""Ranked candidates as instance JSON Lines, joined from parts that are each encoded once."""
+"""Ranked candidates as instance JSON Lines, joined from pieces that are each encoded once."""
 
 import mmap
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,19 +12,15 @@ import orjson
 from numpy.typing import NDArray
 
 from tinyrel.crawlers.align.candidates import Candidates, Indexes, Table, json_fields
+from tinyrel.crawlers.align.pairs import MAX_PAIRS_PER_SENTENCE
+from tinyrel.crawlers.align.ranking import place_in_run
 from tinyrel.crawlers.align.sentences import MAX_SENTENCE_LENGTH
 from tinyrel.runtime.parallel import map_chunks
 
 _LINES_AT_ONCE = 2000
 _LINES_IN_A_PART = 30_000
-
-_LINE = (
-    b'{"id":"%016x%b",%b,"group":%b,"head":{"start":%d,"end":%d,%b},'
-    b'"tail":{"start":%d,"end":%d,%b},"score":%.4f}\n'
-)
-# What a line takes besides its texts and its four offsets. Ids and scores have a fixed width.
-_FIXED_SIZE = len(_LINE % (0, b"", b"", b"", 0, 0, b"", 0, 0, b"", 0)) - 4
-_DIGITS = np.array([len(str(offset)) for offset in range(MAX_SENTENCE_LENGTH + 1)], np.uint8)
+_ID_DIGITS = 16
+_SCORE_STEPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -34,69 +29,108 @@ class Part:
 
     rows: Table
     scores: NDArray[np.float32]
+    repeats: NDArray[np.int32]
+    """How many earlier lines have the same id."""
     texts: Indexes
     """[N, 2]: where each line's sentence starts and ends in the spool."""
-    suffixes: dict[int, bytes]
-    """What follows the id, for the few lines that have an earlier line's id."""
 
 
 def parts_of(candidates: Candidates, order: Indexes, scores: NDArray[np.float32]) -> Iterator[Part]:
-    """The rows in `order`, ready to be written. A repeated id gets -2, -3, as in the readers."""
-    ends = np.cumsum(candidates.sentences["size"], dtype=np.intp)
-    texts = np.stack([ends - candidates.sentences["size"], ends], axis=1)
-    uses: Counter[int] = Counter()
+    """The rows in `order`, ready to be written."""
+    all_rows, sizes = candidates.rows, candidates.sentences["size"]
+    ends = np.cumsum(sizes, dtype=np.intp)
+    texts = np.stack([ends - sizes, ends], axis=1)
+
+    shared = np.flatnonzero(all_rows["shares_id"].copy().take(order))
+    ids = all_rows["id"][order[shared]]
+    by_id = np.argsort(ids, kind="stable")
+    repeats = np.zeros(len(order), dtype=np.int32)
+    repeats[shared[by_id]] = place_in_run(ids[by_id])
+
     for first in range(0, len(order), _LINES_IN_A_PART):
         chosen = slice(first, first + _LINES_IN_A_PART)
-        rows, suffixes = candidates.rows.take(order[chosen]), {}
-        shared = np.flatnonzero(rows["shares_id"])
-        for line, id in zip(shared.tolist(), rows["id"][shared].tolist(), strict=True):
-            uses[id] += 1
-            if uses[id] > 1:
-                suffixes[line] = b"-%d" % uses[id]
-        yield Part(rows, scores[chosen], texts.take(rows["sentence"], axis=0), suffixes)
+        rows = all_rows.take(order[chosen])
+        yield Part(rows, scores[chosen], repeats[chosen], texts.take(rows["sentence"], axis=0))
+
+
+class _Pieces:
+    """All the ways in which one piece of a line can read, by number."""
+
+    def __init__(self, pieces: list[bytes]) -> None:
+        self.texts = np.array(pieces, dtype=object)
+        self.sizes = np.array(list(map(len, pieces)), dtype=np.int32)
+
+
+@cache
+def _fixed_pieces() -> tuple[_Pieces, _Pieces, _Pieces, _Pieces, _Pieces]:
+    offsets = range(MAX_SENTENCE_LENGTH + 1)
+    return (
+        # An id that is repeated gets -2, -3 and so on, as it does in the readers.
+        _Pieces([b'",', *(b'-%d",' % (repeat + 1) for repeat in range(1, MAX_PAIRS_PER_SENTENCE))]),
+        _Pieces([b',"head":{"start":%d,' % start for start in offsets]),
+        _Pieces([b',"tail":{"start":%d,' % start for start in offsets]),
+        _Pieces([b'"end":%d,' % end for end in offsets]),
+        _Pieces([b',"score":%.4f}\n' % (n / _SCORE_STEPS) for n in range(_SCORE_STEPS + 1)]),
+    )
 
 
 class LineFormat:
-    def __init__(self, groups: Sequence[str], wordings: Sequence[tuple[str, str]]) -> None:
-        encoded = [json_fields(text=text, type=kind) for text, kind in wordings]
-        self._wordings = np.array(encoded, dtype=object)
-        self._groups = np.array([orjson.dumps(name) for name in groups], dtype=object)
-        self._wording_sizes = np.array(list(map(len, self._wordings)), dtype=np.intp)
-        self._group_sizes = np.array(list(map(len, self._groups)), dtype=np.intp)
+    """A line is `{"id":"`, the id, its ending, the sentence's fields, and the other pieces."""
+
+    _OPENING = b'{"id":"'
+
+    def __init__(self, groups: Sequence[str], wordings: Iterable[tuple[str, str]]) -> None:
+        self._groups = _Pieces([b',"group":' + orjson.dumps(name) for name in groups])
+        self._wordings = _Pieces([json_fields(text=t, type=kind) + b"}" for t, kind in wordings])
+
+    def _choices(self, part: Part) -> list[tuple[_Pieces, NDArray[np.integer]]]:
+        """The pieces that follow the id, and the number that each line takes from each."""
+        id_endings, head_starts, tail_starts, ends, scores = _fixed_pieces()
+        head, tail = part.rows["head"], part.rows["tail"]
+        return [
+            (id_endings, part.repeats),
+            (self._groups, part.rows["group"]),
+            (head_starts, head["start"]),
+            (ends, head["end"]),
+            (self._wordings, head["wording"]),
+            (tail_starts, tail["start"]),
+            (ends, tail["end"]),
+            (self._wordings, tail["wording"]),
+            (scores, np.rint(part.scores.astype(float) * _SCORE_STEPS).astype(np.intp)),
+        ]
 
     def blocks(self, part: Part, spool: bytes | mmap.mmap) -> Iterator[bytes]:
         """The part's lines, many in each block."""
-        suffixes = np.full(len(part.rows), b"", dtype=object)
-        suffixes[list(part.suffixes)] = list(part.suffixes.values())
-        for first in range(0, len(part.rows), _LINES_AT_ONCE):
+        id_endings, *others = (pieces.texts.take(chosen) for pieces, chosen in self._choices(part))
+        digits = part.rows["id"].astype(">u8").tobytes().hex().encode()
+        ids = np.frombuffer(digits, dtype=f"S{_ID_DIGITS}")
+        for first in range(0, len(ids), _LINES_AT_ONCE):
             chosen = slice(first, first + _LINES_AT_ONCE)
-            rows = part.rows[chosen]
-            columns = [self._groups[rows["group"]]]
-            for span in (rows["head"], rows["tail"]):
-                columns += [span["start"], span["end"], self._wordings[span["wording"]]]
-            lines = zip(
-                rows["id"].tolist(),
-                suffixes[chosen].tolist(),
-                [spool[start:end] for start, end in part.texts[chosen].tolist()],
-                *(column.tolist() for column in columns),
-                part.scores[chosen].tolist(),
-                strict=True,
-            )
-            yield b"".join(map(_LINE.__mod__, lines))
+            starts, ends = part.texts[chosen].T.tolist()
+            columns = [
+                [self._OPENING] * len(starts),
+                ids[chosen].tolist(),
+                id_endings[chosen].tolist(),
+                [spool[start:end] for start, end in zip(starts, ends, strict=True)],
+                *(column[chosen].tolist() for column in others),
+            ]
+            pieces = [b""] * (len(starts) * len(columns))
+            for place, column in enumerate(columns):
+                pieces[place :: len(columns)] = column
+            yield b"".join(pieces)
 
     def size(self, part: Part) -> int:
-        """The length of all the part's lines, found far faster than by writing them."""
-        size = _FIXED_SIZE * len(part.rows) + sum(map(len, part.suffixes.values()))
-        size += part.texts[:, 1].sum() - part.texts[:, 0].sum()
-        size += self._group_sizes.take(part.rows["group"]).sum()
-        for span in (part.rows["head"], part.rows["tail"]):
-            size += self._wording_sizes.take(span["wording"]).sum()
-            size += int(_DIGITS.take(span["start"]).sum() + _DIGITS.take(span["end"]).sum())
-        return int(size)
+        """The length of all the part's lines, found far faster than by joining them."""
+        size = (len(self._OPENING) + _ID_DIGITS) * len(part.rows)
+        size += int(part.texts[:, 1].sum() - part.texts[:, 0].sum())
+        return size + sum(int(pieces.sizes.take(n).sum()) for pieces, n in self._choices(part))
 
 
 def write_in_order(file: BinaryIO, form: LineFormat, parts: Iterable[Part], spool: Path) -> None:
-    with spool.open("rb") as spooled, _mapped(spooled) as texts:
+    with (
+        spool.open("rb") as spooled,
+        mmap.mmap(spooled.fileno(), 0, access=mmap.ACCESS_READ) as texts,
+    ):
         for part in parts:
             file.writelines(form.blocks(part, texts))
 
@@ -112,8 +146,7 @@ def write_in_parallel(
             yield offset, part
             offset += form.size(part)
 
-    write = partial(_write_at, path, form, spool)
-    for _ in map_chunks(write, with_offsets(), workers):
+    for _ in map_chunks(partial(_write_at, path, form, spool), with_offsets(), workers):
         pass
 
 
@@ -122,7 +155,3 @@ def _write_at(path: Path, form: LineFormat, spool: Path, placed: tuple[int, Part
     with path.open("r+b") as file:
         file.seek(offset)
         write_in_order(file, form, [part], spool)
-
-
-def _mapped(file: BinaryIO) -> mmap.mmap:
-    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

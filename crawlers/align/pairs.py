@@ -6,6 +6,7 @@ The whole chunk is treated as arrays, since one list-like sentence has hundreds 
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,6 @@ from tinyrel.crawlers.align.mentions import MentionFinder, Mentions
 from tinyrel.crawlers.align.ranking import describe_sentences, place_in_run
 from tinyrel.crawlers.align.sentences import is_statement, split_sentences
 from tinyrel.crawlers.corpus import Document
-from tinyrel.instance import identity_of
 
 MAX_MENTIONS_PER_SENTENCE = 60
 MAX_PAIRS_PER_SENTENCE = 300
@@ -74,6 +74,7 @@ def align_chunk(job: Job, documents: list[Document]) -> AlignedChunk:
     dropped["sentences with no pair that the schema has a group for"] = named - len(kept)
     bounds = list(map(slice, starts[kept].tolist(), (starts[kept + 1] - 1).tolist()))
     kept_texts = [text[part] for part in bounds]
+    encoded = [kept_text.encode() for kept_text in kept_texts]
     fields = [
         _fields(kept_text, documents[owner])
         for kept_text, owner in zip(kept_texts, owners[kept].tolist(), strict=True)
@@ -81,15 +82,15 @@ def align_chunk(job: Job, documents: list[Document]) -> AlignedChunk:
     sentences = describe_sentences([folded[part] for part in bounds])
     sentences["size"] = list(map(len, fields))
 
-    crowding = np.bincount(mentions.sentence, mentions.trust)[kept]
+    crowding = np.bincount(mentions.sentence, mentions.trust)[kept].astype(float)
     spans, wordings = _spans(job, text, folded, mentions, starts)
     rows = np.zeros(len(head), dtype=CANDIDATE)
     one, other = mentions.name[head], mentions.name[tail]
     rows["entities"] = np.minimum(one, other) << 32 | np.maximum(one, other)
-    rows["quality"] = quality * _sentence_quality(kept_texts, crowding.astype(float))[sentence]
+    rows["quality"] = quality * _sentence_quality(kept_texts, encoded, crowding)[sentence]
     rows["sentence"], rows["group"] = sentence, group
     rows["head"], rows["tail"] = spans[head], spans[tail]
-    rows["id"] = _ids(kept_texts, rows)
+    rows["id"] = _ids(encoded, sentence, spans, head, tail)
     _, same_id, counts = np.unique(rows["id"], return_inverse=True, return_counts=True)
     rows["shares_id"] = counts[same_id] > 1
     uses = [spans["wording"], spans["wording"][mentions.is_listed]]
@@ -136,22 +137,28 @@ def _best_first(sentence: Indexes, scores: Scores, most: int) -> Indexes:
     return order[place_in_run(sentence[order]) < most]
 
 
-def _sentence_quality(texts: list[str], crowding: Scores) -> Scores:
+def _sentence_quality(texts: list[str], encoded: list[bytes], crowding: Scores) -> Scores:
     # In UTF-8 bytes, a Chinese sentence and its English translation are about as long.
-    size = np.array([len(text.encode()) for text in texts])
+    size = np.array(list(map(len, encoded)))
     length = np.minimum((size + 45) / 90, 600 / (size + 360)).clip(max=1)
     statement = np.where(list(map(is_statement, texts)), 1, _NOT_A_STATEMENT)
     return np.asarray(length * statement / (1 + (crowding - 2).clip(min=0) / 20))
 
 
-def _ids(texts: list[str], rows: Table) -> NDArray[np.uint64]:
-    """The id that each candidate has as an Instance, as a number."""
-    heads, tails = (rows[role][["start", "end"]].tolist() for role in ("head", "tail"))
-    ids = [
-        identity_of(texts[sentence], [head, tail])
-        for sentence, head, tail in zip(rows["sentence"].tolist(), heads, tails, strict=True)
+def _ids(
+    texts: list[bytes], sentence: Indexes, spans: Table, head: Indexes, tail: Indexes
+) -> NDArray[np.uint64]:
+    """What `instance.identity_of` gives for each candidate, as a number.
+
+    Calling that takes three times as long, which would add a fifth to the whole alignment. Here
+    each sentence and span is encoded once, and not again for each pair that it is in.
+    """
+    offsets = list(map(b"(%d, %d)".__mod__, spans[["start", "end"]].tolist()))
+    digests = [
+        blake2b(b"[%b, %b]%b" % (offsets[h], offsets[t], texts[s]), digest_size=8).digest()
+        for s, h, t in zip(sentence.tolist(), head.tolist(), tail.tolist(), strict=True)
     ]
-    return np.frombuffer(bytes.fromhex("".join(ids)), dtype=">u8")
+    return np.frombuffer(b"".join(digests), dtype=">u8")
 
 
 def _fields(text: str, document: Document) -> bytes:

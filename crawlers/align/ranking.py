@@ -19,6 +19,7 @@ LAST_BELOW = 0.1
 _NEAR_DUPLICATE = 0.65
 _NEVER_LISTED = 0.7
 _EACH_EARLIER_USE = 0.93
+_SKETCHES_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -52,30 +53,43 @@ def rank(candidates: Candidates) -> Ranking:
     rows, sentences, quality = candidates.rows, candidates.sentences, _quality(candidates)
     is_original = np.zeros(len(sentences), dtype=bool)
     is_original[np.unique(sentences["hash"], return_index=True)[1]] = True
-    kept = is_original[rows["sentence"]]
+    sentence = rows["sentence"].copy()
+    kept = is_original.take(sentence)
     ranked_last: Counter[str] = Counter()
 
-    place = place_in_run(rows["sentence"])
+    place = place_in_run(sentence)
     waiting = np.flatnonzero(kept & (place < PAIRS_PER_SENTENCE))
     ranked_last[f"beyond a sentence's best {PAIRS_PER_SENTENCE}"] = int(kept.sum()) - len(waiting)
-    waiting = waiting[np.lexsort((-quality[waiting], rows["entities"][waiting]))]
+    waiting, _ = _best_first(waiting, quality[waiting])
+    entities = rows["entities"].copy()
+    waiting = waiting[np.argsort(entities[waiting], kind="stable")]
 
     scores = quality * np.float32(0.99 * LAST_BELOW)
     # Each round takes every entity pair's best remaining candidate and sets aside those like it.
     for earlier in range(SENTENCES_PER_PAIR):
-        behind = place_in_run(rows["entities"][waiting])
+        behind = place_in_run(entities[waiting])
         best = waiting[behind == 0]
         worth = quality[best] * _EACH_EARLIER_USE ** (earlier + place[best])
         scores[best] = LAST_BELOW + (1 - LAST_BELOW) * worth
         leaders = waiting[np.arange(len(waiting)) - behind]
-        alike = _alike(sentences, rows["sentence"][waiting], rows["sentence"][leaders])
+        alike = _alike(sentences, sentence[waiting], sentence[leaders])
         ranked_last["near-duplicates and repeated mentions"] += int(alike.sum()) - len(best)
         waiting = waiting[~alike]
     ranked_last[f"beyond an entity pair's best {SENTENCES_PER_PAIR}"] = len(waiting)
 
-    scores[~kept] = -1
-    order = np.argsort(-scores, kind="stable")[: kept.sum()]
-    return Ranking(order, scores[order], int((~is_original).sum()), ranked_last)
+    order, scores = _best_first(np.flatnonzero(kept), scores[kept])
+    return Ranking(order, scores, int((~is_original).sum()), ranked_last)
+
+
+def _best_first(rows: Indexes, scores: NDArray[np.float32]) -> tuple[Indexes, NDArray[np.float32]]:
+    """The rows and their scores by falling score, and by row where scores are equal.
+
+    Sorting numbers that hold both is many times faster than a stable argsort. The bits of
+    positive floats sort as the floats do.
+    """
+    keys = (~scores.view(np.uint32)).astype(np.uint64) << 32 | rows.astype(np.uint64)
+    keys.sort()
+    return (keys & 0xFFFFFFFF).astype(np.intp), (~(keys >> 32).astype(np.uint32)).view(np.float32)
 
 
 def _quality(candidates: Candidates) -> NDArray[np.float32]:
@@ -85,7 +99,7 @@ def _quality(candidates: Candidates) -> NDArray[np.float32]:
     trust = (_NEVER_LISTED + (1 - _NEVER_LISTED) * support).astype(np.float32)
     rows = candidates.rows
     return np.asarray(
-        rows["quality"] * trust[rows["head"]["wording"]] * trust[rows["tail"]["wording"]]
+        rows["quality"] * trust.take(rows["head"]["wording"]) * trust.take(rows["tail"]["wording"])
     )
 
 
@@ -99,9 +113,10 @@ def place_in_run(keys: NDArray[Any]) -> NDArray[np.int32]:
 
 def _alike(sentences: Table, these: Indexes, those: Indexes) -> NDArray[np.bool_]:
     """Whether the Jaccard similarity of the sketches marks a near-duplicate."""
-    shared, either = np.zeros((2, len(these)), dtype=np.uint16)
-    for words in sentences["sketch"].T:
-        this, that = words[these], words[those]
-        shared += np.bitwise_count(this & that)
-        either += np.bitwise_count(this | that)
-    return shared >= _NEAR_DUPLICATE * either
+    alike = np.empty(len(these), dtype=bool)
+    for first in range(0, len(these), _SKETCHES_AT_ONCE):
+        chosen = slice(first, first + _SKETCHES_AT_ONCE)
+        this, that = (sentences.take(numbers[chosen])["sketch"] for numbers in (these, those))
+        shared, either = np.bitwise_count([this & that, this | that]).sum(axis=2, dtype=np.uint16)
+        alike[chosen] = shared >= _NEAR_DUPLICATE * either
+    return alike

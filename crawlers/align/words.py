@@ -16,6 +16,9 @@ CONTEXT = 3
 """The characters on each side of an edge that are segmented."""
 
 _LONGEST_WORD = 4
+_SHIFTS = np.array([48, 32, 16, 0], dtype=np.uint64)
+_HASH_BITS = 21
+_SEVERAL_WORDS = -1
 _CUTS_A_WORD = 0.35
 _MAY_EXTEND_THE_NAME = 0.65
 _BESIDE_A_FREE_WORD = 0.95
@@ -43,6 +46,12 @@ class Words:
         total = entries["count"].sum()
         entries = entries[np.strings.str_len(entries["word"]) <= _LONGEST_WORD]
         self._keys, order = np.unique(_keys(entries["word"]), return_index=True)
+        # A table by hash finds most words in one step. The rest are found by binary search.
+        hashes = _hashes(self._keys)
+        self._place_by_hash = np.zeros(1 << _HASH_BITS, dtype=np.int32)
+        self._place_by_hash[hashes] = np.arange(len(hashes))
+        overwritten = self._place_by_hash[hashes] != np.arange(len(hashes))
+        self._place_by_hash[hashes[overwritten]] = _SEVERAL_WORDS
         self._log_probabilities = np.log(entries["count"][order] / total)
         self._unknown_character = -np.log(total)
         self._free = np.isin(entries["tag"][order], _FREE_TAGS)
@@ -73,13 +82,17 @@ class Words:
         # best[i] scores the likeliest words from character i on. steps[i] is the first's length.
         best = np.zeros((width + 1, count))
         steps = np.ones((width, count), dtype=np.intp)
+        characters = np.minimum(windows.T, 0xFFFF).astype(np.uint64, order="C")
         for start in reversed(range(width)):
+            keys = np.zeros(count, dtype=np.uint64)
             best[start] = self._unknown_character + best[start + 1]
             for end in range(start + 1, min(start + _LONGEST_WORD, width) + 1):
-                places, known = self._look_up(_pack(windows[:, start:end]))
+                keys |= characters[end - 1] << _SHIFTS[end - 1 - start]
+                places, known = self._look_up(keys)
                 score = self._log_probabilities[places] + best[end]
                 better = known & (score >= best[start])
-                best[start, better], steps[start, better] = score[better], end - start
+                np.copyto(best[start], score, where=better)
+                np.copyto(steps[start], end - start, where=better)
         position = np.zeros(count, dtype=np.intp)
         for start in range(CONTEXT):
             position += np.where(position == start, steps[start], 0)
@@ -104,16 +117,21 @@ class Words:
         evidence[beside_chinese] = found
         return evidence
 
-    def _look_up(self, keys: Keys) -> tuple[Places, Flags]:
+    def _look_up(self, keys: Keys) -> tuple[NDArray[np.int32], Flags]:
         """Each key's place in jieba's dictionary, and whether the word there is really it."""
-        distinct, inverse = np.unique(keys, return_inverse=True)  # Sorted keys are found faster.
-        places = (self._keys.searchsorted(distinct) % len(self._keys))[inverse]
-        return places, self._keys[places] == keys
+        places = self._place_by_hash.take(_hashes(keys))
+        unsure = np.flatnonzero(places == _SEVERAL_WORDS)
+        places[unsure] = self._keys.searchsorted(keys[unsure]) % len(self._keys)
+        return places, self._keys.take(places) == keys
 
 
 @cache
 def chinese_words() -> Words:
     return Words()
+
+
+def _hashes(keys: Keys) -> Places:
+    return (keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _HASH_BITS)).astype(np.intp)
 
 
 def _keys(words: list[str] | NDArray[Any]) -> Keys:
@@ -123,5 +141,5 @@ def _keys(words: list[str] | NDArray[Any]) -> Keys:
 
 def _pack(characters: Points) -> Keys:
     """Each row of up to four characters as one number. jieba has no word beyond 16 bits."""
-    shifts = np.array([48, 32, 16, 0], dtype=np.uint64)[: characters.shape[1]]
+    shifts = _SHIFTS[: characters.shape[1]]
     return np.asarray(np.minimum(characters, 0xFFFF).astype(np.uint64) @ (np.uint64(1) << shifts))
