@@ -25,7 +25,7 @@ RECORD = {"text": TEXT, "head": {"start": 0, "end": 2}, "tail": {"start": 8, "en
         ["head\ttail\tlabel\ttext", f"贫血\t菠菜\tNA\t{TEXT}"],
         ["第一批", "句子;实体1;实体2;关系类型", "【贫血】的人可以多吃菠菜。;贫血;菠菜;NA"],
         ["text,label", "[贫血]的人可以多吃[菠菜]。,NA"],
-        ["Text,Head start,Head end,Tail start,Tail end,Label", f"{TEXT},0,2.0,8,10,NA"],
+        ["Text,Head start,Head end,Tail start,Tail end,Label", f"{TEXT},0,2.0,8,1.0E+01,NA"],
         [{"NA": [{"tokens": [*TEXT], "h": ["贫 血", "", [[0, 1]]], "t": ["菠菜", "", [[8, 9]]]}]}],
         [{"text": TEXT, "h": {"pos": [0, 2]}, "t": {"pos": [8, 10]}, "relation": "NA"}],
         [

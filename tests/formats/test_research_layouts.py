@@ -95,6 +95,7 @@ def test_types_and_documents_are_kept(save, record, document):
         ([[SPERT | {"relations": [{"type": "A", "head": -1, "tail": 0}]}]], "-1 is not a position"),
         ([[DOCRED | {"sents": [["It"], WORDS]}]], "no part of sentence 0"),
         ([{"text": TEXT, "spo_list": [{"subject": "rain"}]}], "'object' is missing"),
+        ([PRODIGY | {"answer": "yes"}], "accept, reject or ignore, not 'yes'"),
     ],
 )
 def test_a_malformed_row_is_named(read, content, message):

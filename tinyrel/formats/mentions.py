@@ -6,7 +6,6 @@ from contextlib import suppress
 from itertools import accumulate, pairwise, product
 
 from tinyrel.instance import Span
-from tinyrel.text import CAPITALS as CAPITALS
 from tinyrel.text import Range
 from tinyrel.text import bare_name as bare_name
 from tinyrel.text import is_unspaced as is_unspaced

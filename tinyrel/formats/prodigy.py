@@ -10,7 +10,10 @@ from tinyrel.instance import Span
 
 def parse(record: Record) -> Iterator[Found]:
     document = Document(text_of(record))
-    if record.get("answer", "accept") != "accept":
+    answer = record.get("answer") or "accept"
+    if answer not in ("accept", "reject", "ignore"):
+        raise ValueError(f"the answer must be accept, reject or ignore, not {answer!r}")
+    if answer != "accept":
         yield "skipped: the annotator rejected or ignored the task"
         return
     if not record.get("relations"):

@@ -148,10 +148,14 @@ def _at_offsets(row: dict[str, str], role: str) -> Range:
 
 
 def _offset(row: dict[str, str], column: str) -> int | None:
-    number = re.fullmatch(r"(\d{1,9})([.,]0{1,2})?", row[column])
-    if row[column] and not number:
-        raise ValueError(f"{column} must be a whole number, not {row[column]!r}")
-    return int(number[1]) if number else None
+    """Spreadsheets may show 12 as 12.0, 12,00 or 1.2E+01."""
+    if not (cell := row[column]):
+        return None
+    if number := re.fullmatch(r"(\d{1,9})([.,]0{1,2})?", cell):
+        return int(number[1])
+    if re.fullmatch(r"\d(\.\d+)?[Ee]\+0?\d", cell) and float(cell).is_integer():
+        return int(float(cell))
+    raise ValueError(f"{column} must be a whole number, not {cell!r}")
 
 
 def write(instances: Iterable[Instance], path: Path, kind: str) -> None:
