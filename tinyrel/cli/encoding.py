@@ -19,7 +19,9 @@ _Encoding = Annotated[
 # These read only what tinyrel itself stored. Any other command, a new one too, gets the option.
 _WITHOUT_INPUT_FILES = {
     *("demo", "serve", "compare", "status", "report", "score", "doubts", "review"),
-    *("export", "export-votes", "history", "backup", "invite", "link", "revoke"),
+    *("export", "export-votes", "history", "backup", "invite", "link", "revoke", "restore"),
+    *("reviews", "undo-review", "gold", "change-gold", "remove-gold"),
+    *("remove-model", "leave-out", "export-answers"),
 }
 
 

@@ -171,7 +171,7 @@ def _has_offsets(value: Record) -> bool:
 def _span(text: str, region: Record) -> Generator[str, None, Span | None]:
     value = region["value"]
     if not _has_offsets(value):
-        yield "skipped: a region is not in plain text"
+        yield "skipped: a region's offsets are not whole numbers, so it is not in plain text"
         return None
     start, end, name = value["start"], value["end"], value.get("text")
     type = entity_type(name_of((value.get("labels") or [None])[0]))

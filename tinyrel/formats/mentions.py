@@ -6,11 +6,8 @@ from contextlib import suppress
 from itertools import accumulate, pairwise, product
 
 from tinyrel.instance import Span
-from tinyrel.text import Range
-from tinyrel.text import bare_name as bare_name
+from tinyrel.text import Range, occurrences
 from tinyrel.text import is_unspaced as is_unspaced
-from tinyrel.text import occurrences as occurrences
-from tinyrel.text import unbracket as unbracket
 
 MAX_DRIFT = 10
 """By how many characters an annotation tool's offsets may be off and still be mended."""
