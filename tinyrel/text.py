@@ -20,17 +20,25 @@ CJK = f"{CHINESE}\u2e80-\u33ff\uac00-\ud7af"
 CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))
 """Latin, Greek and Cyrillic."""
 
-_CHINESE = re.compile(f"[{CHINESE}]")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+# Such wide ranges take milliseconds to compile, which only the commands that use them should pay.
+_compiled = cache(re.compile)
+_A_CHINESE_CHARACTER = f"[{CHINESE}]"
+_AN_UNSPACED_CHARACTER = f"[{UNSPACED}]"
 
 
 def has_chinese(text: str) -> bool:
-    return _CHINESE.search(text) is not None
+    return _compiled(_A_CHINESE_CHARACTER).search(text) is not None
 
 
 def is_unspaced(text: str) -> bool:
     """Whether the text is Chinese or Japanese, rather than quoting a word of them."""
-    return not text.isascii() and len(_UNSPACED.findall(text)) > len(text) / 4
+    if text.isascii():
+        return False
+    return len(_compiled(_AN_UNSPACED_CHARACTER).findall(text)) > len(text) / 4
+
+
+def _has_unspaced(text: str) -> bool:
+    return _compiled(_AN_UNSPACED_CHARACTER).search(text) is not None
 
 
 # Sentences.
@@ -140,7 +148,7 @@ def _joint(line: str, following: str) -> str:
     """What stood between two lines before they were wrapped."""
     if line[-1] == "-" and line[-2:-1].isalnum():
         return ""
-    if _UNSPACED.search(line[-1] + following[0]):
+    if _has_unspaced(line[-1] + following[0]):
         return ""
     return "" if is_unspaced(line) and following[0].isdigit() else " "
 
@@ -244,7 +252,7 @@ def occurrences(text: str, name: str) -> list[Range]:
 
     def splits_word(at: int) -> bool:
         pair = text[max(at - 1, 0) : at + 1]
-        return len(pair) == 2 and pair.isalnum() and not _UNSPACED.search(pair)
+        return len(pair) == 2 and pair.isalnum() and not _has_unspaced(pair)
 
     return [place for place in found if not any(map(splits_word, place))] or found
 

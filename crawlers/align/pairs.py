@@ -4,6 +4,7 @@ The whole chunk is treated as arrays, since one list-like sentence has hundreds 
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
@@ -17,7 +18,7 @@ from tinyrel.crawlers.align.folding import are_chinese, code_points, fold
 from tinyrel.crawlers.align.mentions import MentionFinder, Mentions
 from tinyrel.crawlers.align.ranking import describe_sentences, place_in_run
 from tinyrel.crawlers.align.sentences import is_statement, split_sentences
-from tinyrel.crawlers.corpus import Document
+from tinyrel.crawlers.documents import Document
 
 MAX_MENTIONS_PER_SENTENCE = 60
 MAX_PAIRS_PER_SENTENCE = 300
@@ -51,8 +52,9 @@ class AlignedChunk:
 _finder = lru_cache(maxsize=1)(MentionFinder)
 
 
-def align_chunk(job: Job, documents: list[Document]) -> AlignedChunk:
+def align_chunk(job: Job, chunk: Iterable[Document]) -> AlignedChunk:
     """Depends on its arguments alone, so any process or machine gives the same result."""
+    documents = list(chunk)
     by_document = [split_sentences(document.text) for document in documents]
     texts = [text for sentences in by_document for text in sentences]
     owners = np.repeat(np.arange(len(documents)), list(map(len, by_document)) or 0)
@@ -61,6 +63,7 @@ def align_chunk(job: Job, documents: list[Document]) -> AlignedChunk:
     starts = np.flatnonzero(code_points(folded) == ord("\n")) + 1
 
     dropped: Counter[str] = Counter()
+    dropped["documents with no text"] = by_document.count([])
     mentions = _finder(job.dictionary, job.types).mentions(folded)
     reason = f"mentions beyond a sentence's best {MAX_MENTIONS_PER_SENTENCE}"
     best = _best_first(mentions.sentence, mentions.trust, MAX_MENTIONS_PER_SENTENCE)

@@ -138,7 +138,6 @@ def align(
             candidates.add(chunk.batch)
             report.sentences += chunk.sentences
             report.dropped += chunk.dropped
-        report.dropped += corpus.dropped
         names = list(schema.groups_by_name)
         parts = _best(candidates, names, min_score, limit, report)
         return LineFormat(names, list(candidates.wordings)), parts

@@ -117,6 +117,12 @@ def _alike(sentences: Table, these: Indexes, those: Indexes) -> NDArray[np.bool_
     for first in range(0, len(these), _SKETCHES_AT_ONCE):
         chosen = slice(first, first + _SKETCHES_AT_ONCE)
         this, that = (sentences.take(numbers[chosen])["sketch"] for numbers in (these, those))
-        shared, either = np.bitwise_count([this & that, this | that]).sum(axis=2, dtype=np.uint16)
-        alike[chosen] = shared >= _NEAR_DUPLICATE * either
+        alike[chosen] = _bits_set(this & that) >= _NEAR_DUPLICATE * _bits_set(this | that).astype(
+            float
+        )
     return alike
+
+
+def _bits_set(sketches: NDArray[np.uint64]) -> NDArray[np.float32]:
+    # A product with ones adds up such short rows faster than `sum` does.
+    return np.bitwise_count(sketches).astype(np.float32) @ np.ones(SKETCH_WORDS, np.float32)

@@ -321,6 +321,24 @@ def test_bad_input_leaves_the_old_output(tmp_path, names, lines, options, messag
     assert len(list(tmp_path.iterdir())) == 3
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (b'{"text": ', "not valid JSON"),
+        (b"[1]", "each line must hold one JSON object"),
+        (b'{"desc": "a"}', "there is no field 'text'"),
+        (b'{"text": "%b"}' % (b"a" * 2000), "the line is over the limit"),
+    ],
+)
+def test_a_fault_deep_in_a_large_file_is_named_by_its_line(tmp_path, monkeypatch, line, message):
+    monkeypatch.setattr(corpus, "_CHUNK_CHARACTERS", 30)
+    monkeypatch.setattr(corpus, "MAX_LINE_BYTES", 1000)
+    good = '{"text": "贫血宜吃菠菜。"}\r\n\r\n'.encode() * 20
+    (path := tmp_path / "corpus.jsonl").write_bytes(good + line + b"\n" + good)
+    with pytest.raises(TinyrelError, match=f"line 41: {message}"):
+        align(path, NAMES, workers=2)
+
+
 def test_inputs_are_not_overwritten_and_dictionaries_must_make_a_pair(tmp_path, names):
     write_json_lines(path := tmp_path / "corpus.jsonl", [{"text": "贫血"}])
     for out in (path, names):
