@@ -25,6 +25,7 @@ export function ballot(app, vote, undo) {
     onfocus: () => draft.tool !== "note" && change({ tool: "note" }),
     oninput: () => (draft.note = field.value),
   });
+  const help = h("p.note-help", t("note_help"));
   const sheet = h(".sheet", caption, pane);
   const element = h(".ballot");
   const [drawBody, drawButtons, drawCard] = [region(element), region(buttons), region(caption)];
@@ -109,9 +110,9 @@ export function ballot(app, vote, undo) {
   function show(next, { earlier, editing = false, flag, responses }) {
     [card, draft] = [next, activity.draftOf(next, earlier)];
     const mending = draft.tool === "mender";
-    drawBody([mending && card.item], () => (mending ? openMender() : [sheet, aside, buttons, field]));
+    drawBody([mending && card.item], () => (mending ? openMender() : [sheet, aside, buttons, field, help]));
     drawButtons([card.group, earlier?.label], () => [choices(earlier?.label), tools()]);
-    drawCard([card.item, draft.spans, editing, mending], () => drawSentence(flag, responses));
+    drawCard([card.item, card.group, draft.spans, editing, mending], () => drawSentence(flag, responses));
     drawNote();
     if (mending) return "mender";
     return editing ? "editing" : "ballot";

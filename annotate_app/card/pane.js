@@ -21,21 +21,24 @@ function fit(pane, t) {
     pane.dataset.size = size;
     if (!overflows(pane)) break;
   }
-  const scrolls = overflows(pane);
-  const caption = pane.previousElementSibling;
-  caption.dataset.more = scrolls ? t("scroll_for_more") : "";
-  if (!scrolls) return;
   const marks = [...pane.querySelectorAll("mark")];
   const middle = pane.querySelector(".middle");
-  if (middle && extent(marks).height > pane.clientHeight) fold(middle, t);
-  centre(pane, marks);
+  if (middle && extent(marks).height > pane.clientHeight) fold(pane, middle, t);
+  sayIfItScrolls(pane, t);
+  if (overflows(pane)) centre(pane, marks);
+}
+
+function sayIfItScrolls(pane, t) {
+  const caption = pane.previousElementSibling;
+  caption.dataset.more = overflows(pane) ? t("scroll_for_more") : "";
 }
 
 /** The mentions are too far apart to be seen together, so a button stands for what is between. */
-function fold(middle, t) {
+function fold(pane, middle, t) {
   const onclick = () => {
     middle.hidden = false;
     button.remove();
+    sayIfItScrolls(pane, t);
   };
   const button = h("button.unfold", { onclick, "aria-label": t("unfold") });
   middle.hidden = true;

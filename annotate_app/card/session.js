@@ -129,7 +129,8 @@ export class Session {
     const [first] = before.hand;
     const stays = first && this.done === before.done && !has(answered, first) ? first : null;
     const kept = before.hand.filter((card) => card === stays || has(this.hand, card));
-    this.hand = [...kept, ...this.hand.filter((card) => !has(kept, card))];
+    const added = this.hand.filter((card) => !has(kept, card));
+    this.hand = [...kept, ...added].map(({ item }) => this.#cards.get(item));
 
     if (work.refused.length || work.overtaken) this.#showNotice(work);
   }

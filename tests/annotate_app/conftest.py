@@ -10,7 +10,7 @@ from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.study import Study, create_study
 
-_SPARE_CAMPAIGNS = 64
+_SPARE_CAMPAIGNS = 40
 
 
 @pytest.fixture(scope="package")
@@ -26,7 +26,14 @@ def server(tmp_path_factory):
     server.study_tokens = create_study(folder / "study", data, ["a"], episodes=1)
     with server:
         yield server
-        assert len(server.output().splitlines()) == 1, "the server tried to call out, or failed"
+        said = [line for line in server.output().splitlines() if "serving" not in line.lower()]
+        assert said == [], "the server tried to call out, or failed"
+
+
+@pytest.fixture
+def served(server, tmp_path):
+    """Where a test can make a campaign or a study of its own, which the server will then find."""
+    return server.folders[0] / tmp_path.name
 
 
 @pytest.fixture
@@ -63,7 +70,10 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Open a link in a new browser profile. Script errors and outside requests fail the test."""
+    """Open a link in a new browser profile, where `script` runs before every page's own.
+
+    Script errors and outside requests fail the test.
+    """
     faults = []
 
     def check_request(request):
@@ -72,10 +82,12 @@ def visit(browser):
 
     with ExitStack() as stack:
 
-        def open_page(link, **options):
+        def open_page(link, script=None, **options):
             context = stack.enter_context(browser.new_context(**{"locale": "en-US"} | options))
             context.on("request", check_request)
             context.on("weberror", lambda fault: faults.append(fault.error))
+            if script:
+                context.add_init_script(script)
             page = context.new_page()
             page.goto(link)
             return page

@@ -2,8 +2,17 @@
 
 from playwright.sync_api import expect
 
+from tinyrel.instance import Instance, Span
+
 expect.set_options(timeout=30_000)
 READING_MS = 230
+
+
+def long_instance(number, label=None):
+    """500 characters, with the two mentions far from the start and from each other."""
+    text = f"{'前文很长。' * 30}张三{'中间也很长。' * 40}李四{'后文。' * 34}第{number:02}句"
+    head, tail = Span(150, 152, "张三"), Span(392, 394, "李四")
+    return Instance(text=text, head=head, tail=tail, group="G", label=label)
 
 
 def shown(page):
@@ -26,6 +35,31 @@ def vote_by_key(page, key):
     item = shown(page)
     press(page, key)
     return item
+
+
+def write_note(page, text):
+    press(page, "n")
+    page.keyboard.type(text)
+    page.keyboard.press("Enter")
+
+
+def double_tap(page, button):
+    """Two taps 0.3 s apart by their own times, which is slower than a bounced key."""
+    box = button.bounding_box()
+    spot = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    mouse = page.context.new_cdp_session(page)
+    page.wait_for_timeout(READING_MS)
+    now = page.evaluate("Date.now() / 1000")
+    for delay in (0, 0.3):
+        for kind in ("mousePressed", "mouseReleased"):
+            event = {"type": kind, "button": "left", "clickCount": 1, "timestamp": now + delay}
+            mouse.send("Input.dispatchMouseEvent", event | spot)
+
+
+def responses(campaign):
+    """Each item's label and note. A skip has no label."""
+    rows = campaign.rows("SELECT item, label, note FROM responses")
+    return {item: (label, note) for item, label, note in rows}
 
 
 def wait_until_saved(page):

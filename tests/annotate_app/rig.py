@@ -32,6 +32,7 @@ sys.addaudithook(watch)
 from tinyrel.cli import main
 main()
 """
+LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
 
 

@@ -1,26 +1,36 @@
-from dataclasses import replace
+import re
 
 from playwright.sync_api import expect
 
 from tests.annotate_app.helpers import (
     READING_MS,
+    click,
     press,
+    responses,
     shown,
     stored,
     vote_by_key,
     wait_until_saved,
 )
-from tests.annotate_app.rig import PHONE
 from tests.campaign.helpers import CAUSE, FORBID, NEG, POS, candidate, candidates
+from tinyrel.annotate_app.component import CARD_FOLDER
 from tinyrel.campaign.candidates import add_candidates
-from tinyrel.campaign.study_report import study_report
 from tinyrel.instance import Instance, Span
 
 AWKWARD = "😀𠮷感冒<b>每日2~3次，0.25g*24片*2盒，血糖<LLN且ALT>3倍</b>可致肺炎"
-
-
-def responses(campaign):
-    return campaign.rows("SELECT item, label, spans, note FROM responses ORDER BY item")
+WITHOUT_NEW_FUNCTIONS = """
+delete String.prototype.toWellFormed;
+delete String.prototype.isWellFormed;
+delete AbortSignal.timeout;
+delete AbortSignal.any;
+delete Crypto.prototype.randomUUID;
+delete Object.groupBy;
+delete Promise.withResolvers;
+"""
+TYPE_HALF_AN_EMOJI = """(field) => {
+  field.value = "😀 cut" + "😀"[0];
+  field.dispatchEvent(new Event("input"));
+}"""
 
 
 def test_a_newcomer_reads_practises_and_then_votes(start, visit):
@@ -57,7 +67,7 @@ def test_undo_edit_skip_and_the_end_of_the_work(start, visit):
     press(page, "3")
     assert vote_by_key(page, "s") == third
     expect(page.get_by_text("All done")).to_be_visible()
-    assert {item: label for item, label, *_ in responses(campaign)} == {
+    assert {item: label for item, (label, _) in responses(campaign).items()} == {
         first: FORBID,
         second: "reject",
         third: None,
@@ -86,7 +96,8 @@ def test_text_stays_text_through_a_swap_a_mend_and_a_note(start, visit):
     press(page, "Enter", "2")
     expect(page.locator(".past q")).to_have_text("1x <i>*")
     wait_until_saved(page)
-    assert responses(campaign) == [(1, CAUSE, f"{end - 3} {end} 1 4", "1x <i>*")]
+    assert responses(campaign) == {1: (CAUSE, "1x <i>*")}
+    assert campaign.value("SELECT spans FROM responses") == f"{end - 3} {end} 1 4"
 
 
 def test_keys_work_with_an_input_method_on(start, visit):
@@ -102,44 +113,51 @@ def test_keys_work_with_an_input_method_on(start, visit):
     assert stored(campaign) == cast
 
 
-def test_on_a_phone_the_whole_card_fits_and_a_double_tap_votes_once(start, visit):
+def test_practice_names_the_mistake_and_outlives_the_guide(start, visit):
+    page = visit(start().links["e"])
+    expect(page.get_by_text("Welcome!")).to_be_visible()
+    press(page, "Enter", "m", "ArrowRight", "Enter")
+    mended = page.locator("mark").all_text_contents()
+    press(page, "h")
+    expect(page.get_by_text("All labels")).to_be_visible()
+    press(page, "Enter")
+    click(page, "中文")
+    expect(page.locator("mark")).to_have_text(mended)
+    press(page, "1")
+    click(page, "English")
+    expect(page.locator(".verdict")).to_contain_text(
+        "The label positive is right, but the mentions"
+    )
+    expect(page.get_by_text("Practice 1 of 8")).to_be_visible()
+
+
+def test_a_mended_mention_neither_starts_nor_ends_with_a_space(start, visit):
+    head, tail = Span(4, 7, "flu"), Span(19, 24, "fever")
+    text = "Bad flu  brings on fever"
+    page = visit(start([Instance(text=text, head=head, tail=tail, group="D-D")]).links["a"])
+    shown(page)
+    press(page, "m")
+    mention = page.locator(".mention").first
+    for key, expected in [
+        ("Shift+ArrowLeft", "d flu"),
+        ("ArrowRight", "d flu  b"),
+        ("ArrowLeft", "d flu"),
+        ("Shift+ArrowRight", "flu"),
+    ]:
+        page.keyboard.press(key)
+        assert mention.text_content() == expected
+    page.locator(".gap").first.click()
+    assert mention.text_content() == "flu"
+
+
+def test_the_card_works_without_what_older_phones_lack(start, visit):
     campaign = start()
-    page = visit(campaign.links["a"], **PHONE)
+    page = visit(campaign.links["a"], script=WITHOUT_NEW_FUNCTIONS)
     item = shown(page)
-    expect(page.get_by_role("button", name="Undo")).to_be_in_viewport(ratio=1)
-    page.wait_for_timeout(READING_MS)
-    page.locator(f"[data-label={POS}]").dblclick()
+    press(page, "n")
+    page.locator(".note").evaluate(TYPE_HALF_AN_EMOJI)
+    press(page, "Enter", "1")
     wait_until_saved(page)
-    assert stored(campaign) == {item: POS}
-
-
-def test_after_a_long_sentence_the_next_one_starts_in_view(start, visit):
-    campaign = start([replace(c, text=c.text + "很长。" * 200) for c in candidates(2)])
-    page = visit(campaign.links["a"], **PHONE)
-    item = shown(page)
-    page.wait_for_timeout(READING_MS)
-    page.locator(f"[data-label={POS}]").tap()
-    assert shown(page) != item
-    expect(page.locator(".sentence mark").first).to_be_in_viewport()
-
-
-def test_a_participant_stops_resumes_and_never_receives_a_class_name(study, visit):
-    page, received = visit("about:blank"), []
-    page.on("websocket", lambda socket: socket.on("framereceived", received.append))
-    page.on("requestfinished", lambda r: "/api/" in r.url and received.append(r.response().body()))
-    page.goto(study.links["a"])
-    truths = dict(study.rows("SELECT id, truth + 1 FROM questions"))
-    page.get_by_role("button", name="Begin").click()
-    for turn in range(len(truths)):
-        if turn == 3:
-            page.reload()
-        if turn in {0, 3}:
-            expect(page.locator(".classes section")).to_have_count(3)
-            press(page, "1", "Enter")
-        assert shown(page) == turn + 1
-        press(page, str(truths[turn + 1]))
-    expect(page.get_by_text("That was the last one")).to_be_visible()
-    assert study_report(study).people.mean.accuracy == 1
-    assert received and not any(b"SECRET" in message for message in received)
-    page.goto(study.links["lead"])
-    expect(page.locator("tr.total")).to_contain_text("100.0")
+    assert responses(campaign) == {item: (POS, "😀 cut")}
+    for sheet in CARD_FOLDER.glob("*.css"):
+        assert not re.search(r"light-dark\(|color-mix\(|\d[dsl]vh", sheet.read_text("utf-8"))

@@ -1,4 +1,6 @@
+import time
 from collections import Counter
+from uuid import uuid4
 
 import numpy as np
 import orjson
@@ -35,6 +37,15 @@ def answer_all(study, name, right):
         study.answer(person, question.number, (truth + (not right(question))) % len(labels))
 
 
+def send(study, name, *events):
+    envelopes = [Envelope(id=uuid4().hex, **event) for event in events]
+    return sync(study, find_person(study, name), envelopes)
+
+
+def answering(item, label="1", **details):
+    return {"kind": "vote", "item": item, "label": label, **details}
+
+
 def test_episodes_are_the_models_own(study):
     expected = sample_episodes([i for i in DATA if i.group == "H"], shots=5, count=2, seed=3)
     stored = study.groups[1].episodes
@@ -62,6 +73,37 @@ def test_neither_names_nor_answers_reach_the_browser(study):
     assert sync(study, person, [Envelope(id="2", kind="vote", item=2, label="9")])["refused"]
 
 
+def test_no_question_is_sent_as_an_example_while_its_answer_can_change(tmp_path):
+    create_study(tmp_path / "study", DATA, ["a"], shots=20, groups=["G"])
+    with Study(tmp_path / "study") as study:
+        hand = send(study, "a")["hand"]
+        asked = {card["text"] for card in hand}
+
+        def given_away(work):
+            return asked & {shot["text"] for shots in work["support"] for shot in shots}
+
+        opening = {"kind": "open_episode", "episode": 2}
+        last = hand[-1]["item"]
+        for early in (opening, answering(last + 1)):
+            work = send(study, "a", early)
+            assert work["refused"] == ["round 1 is not finished"] and not given_away(work)
+        work = send(study, "a", *(answering(card["item"]) for card in hand))
+        assert work["hand"] == [] and not given_away(work)
+        assert not send(study, "a", {"kind": "undo", "item": last}, answering(last))["refused"]
+
+        work = send(study, "a", opening)
+        assert given_away(work) and work["recent"] == []
+        work = send(study, "a", {"kind": "undo", "item": last}, answering(1, "2"))
+        assert work["refused"] == ["round 1 is over, and its answers are final"] * 2
+        assert study.rows("SELECT DISTINCT choice FROM answers") == [(0,)]
+
+
+def test_an_older_answer_from_a_second_device_does_not_replace_a_later_one(study):
+    send(study, "a", answering(1, "2", device="laptop"))
+    work = send(study, "a", answering(1, "3", device="phone", acted=time.time() - 60))
+    assert (work["overtaken"], work["recent"][0]["label"]) == (1, "2")
+
+
 def test_the_report_sets_people_beside_a_model(study):
     assert study_report(study).people.mean is None
     answer_all(study, "a", lambda _: True)
@@ -87,10 +129,13 @@ def test_the_interval_is_wilsons():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"shots": 30}, "fewer shots"),
+        ({"shots": 30}, "in group G, .* fewer shots"),
         ({"groups": ["X"]}, "no group 'X'"),
         ({"episodes": 200}, "fewer episodes"),
-        ({"ways": 11}, "2 to 10 ways"),
+        ({"ways": 11}, "2 to 10 ways, not 11"),
+        ({"ways": 0}, "2 to 10 ways, not 0"),
+        ({"ways": 3}, "group H has 2; ask for fewer ways, or keep to the groups G$"),
+        ({"shots": 0}, "1 or more shots"),
     ],
 )
 def test_an_impossible_study_is_refused_and_leaves_nothing(tmp_path, options, cause):
