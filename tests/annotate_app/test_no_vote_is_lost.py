@@ -176,7 +176,7 @@ def hold_in_format_1(outbox, *events):
         f"tinyrel:{outbox}:{n}-0-0-0": json.dumps(event | {"id": f"{n}-0-0-0", "at": now + n})
         for n, event in enumerate(events)
     }
-    return f"Object.assign(localStorage, {json.dumps(held)})"
+    return f"if (location.host) Object.assign(localStorage, {json.dumps(held)})"
 
 
 def test_what_a_browser_holds_in_format_1_is_delivered_after_an_upgrade(served, server, visit):
