@@ -63,8 +63,9 @@ def _new_tokens() -> dict[str, str]:
 
 
 def _invite(store: Database, _: Person) -> None:
-    _new_tokens().update(people.invite(store, people.split_names(st.session_state["names"])))
+    tokens = people.invite(store, people.split_names(st.session_state["names"]))
     st.session_state["names"] = ""
+    _new_tokens().update(tokens)
 
 
 def _replace_link(store: Database, _: Person) -> None:

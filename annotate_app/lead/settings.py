@@ -19,6 +19,10 @@ _NUMBERS = {"target": (1, 1_000_000), "gold_every": (2, 1_000_000), "random_shar
 """The least and the most of each. Streamlit's own limits would drop a wrong number unseen."""
 
 
+class _ChangedElsewhereError(TinyrelError):
+    """An edited field has also been changed in another tab, or by a command."""
+
+
 def show_settings(campaign: Campaign, t: Translator) -> None:
     _follow(_stored(campaign))
     quorum = campaign.schema.quorum
@@ -42,14 +46,22 @@ def show_settings(campaign: Campaign, t: Translator) -> None:
     show("hint", text=t("guidelines_hint"))
 
     with st.container(key="actions", horizontal=True, vertical_alignment="center"):
-        st.button(t("save"), type="primary", on_click=_save, args=(LeadLink(campaign), t))
-        st.button(t("discard"), type="tertiary", on_click=_loaded().clear)
-        # The outcome is shown once, so that it never stands beside a later edit.
-        if outcome := st.session_state.pop("outcome of saving", None):
-            show_outcome, text = outcome
-            show_outcome(text)
-        elif _edits():
-            show("hint", text=t("unsaved"))
+        _show_saving(LeadLink(campaign), t)
+
+
+def _show_saving(link: LeadLink[Campaign], t: Translator) -> None:
+    st.button(t("save"), type="primary", on_click=_save, args=(link, t))
+    st.button(t("discard"), type="tertiary", on_click=_loaded().clear)
+    # The outcome is shown once, so that it never stands beside a later edit.
+    outcome = st.session_state.pop("outcome of saving", None)
+    if isinstance(outcome, _ChangedElsewhereError):
+        st.button(t("overwrite"), on_click=_save, args=(link, t), kwargs={"overwrite": True})
+    if isinstance(outcome, TinyrelError):
+        alert(refusal(t, outcome))
+    elif outcome:
+        confirm(t("saved"))
+    elif _edits():
+        show("hint", text=t("unsaved"))
 
 
 def _field(name: str) -> dict[str, Any]:
@@ -95,28 +107,34 @@ def _follow(stored: dict[str, Any]) -> None:
                 st.session_state[_key(name)] = value
 
 
-def _save(link: LeadLink[Campaign], t: Translator) -> None:
+def _save(link: LeadLink[Campaign], t: Translator, *, overwrite: bool = False) -> None:
+    edits = _edits()
     try:
+        _refuse_bad_numbers(edits, t)
         with link.open() as (campaign, _), campaign.writing():
-            edits = _edits()
-            _check(edits, _stored(campaign), t)
+            if not overwrite:
+                _refuse_clashes(edits, _stored(campaign), t)
             _write(campaign, edits)
-        outcome = (confirm, t("saved"))
     except TinyrelError as error:
-        outcome = (alert, refusal(t, error))
-    st.session_state["outcome of saving"] = outcome
+        st.session_state["outcome of saving"] = error
+    else:
+        st.session_state["outcome of saving"] = "saved"
 
 
-def _check(edits: dict[str, Any], stored: dict[str, Any], t: Translator) -> None:
+def _refuse_bad_numbers(edits: dict[str, Any], t: Translator) -> None:
     for name, (least, most) in _NUMBERS.items():
         if not least <= edits.get(name, least) <= most:
             raise TinyrelError(t("out_of_range", field=t(name), least=least, most=most))
+
+
+def _refuse_clashes(edits: dict[str, Any], stored: dict[str, Any], t: Translator) -> None:
+    clashes = []
     for name, value in edits.items():
         if stored[name] not in (_loaded()[name], value):
-            # The lead has now been told, so the next Save goes through.
-            _loaded()[name] = stored[name]
             theirs = t(f"selection_{stored[name]}") if name == "selection" else stored[name]
-            raise TinyrelError(t("changed_elsewhere", field=_title(t, name), value=theirs))
+            clashes.append(t("changed_elsewhere", field=_title(t, name), value=theirs))
+    if clashes:
+        raise _ChangedElsewhereError("\n".join(clashes))
 
 
 def _write(campaign: Campaign, edits: dict[str, Any]) -> None:

@@ -207,7 +207,7 @@ def test_gold_checks_are_uploaded_corrected_and_removed(start, visit, tmp_path):
     page.get_by_role("option", name="forbid").click()
     expect(first).to_contain_text("1 of 1 got it right")
     page.get_by_text("Remove", exact=True).last.click()
-    click(page, "Remove the 1 ticked")
+    click(page, "Remove ticked (1)")
     expect(page.get_by_text("Gold checks: 1")).to_be_visible()
     assert [(c.instance.id, c.instance.label) for c in gold_checks(campaign)] == [("g1", FORBID)]
 
@@ -311,7 +311,8 @@ def test_settings_save_only_what_changed_and_lose_nothing_typed(start, visit):
     for page, text in ((second, "From the second tab"), (first, "Mine")):
         page.get_by_label("Guidelines (English)").fill(text)
         save(page, "Saved." if page is second else "It is now: From the second tab")
-    save(first)
+    click(first, "Save anyway")
+    expect(first.locator(".banner")).to_have_text("Saved.")
     assert campaign.guide.guidelines.en == "Mine"
 
 
