@@ -45,6 +45,7 @@ def test_a_pair_enters_once_whatever_its_id(start):
     again = [replace(candidate(0), id=""), replace(candidate(0), id=""), turned(typed, id="x")]
     assert add_candidates(campaign, [*again, candidate(2)]) == 1
     assert sorted(hand(campaign, "a")) == ["c0", "c1", "c2"]
+    assert [campaign.number_of(id) for id in ("copy", "x")] == [1, 2]
     with pytest.raises(TinyrelError, match="another candidate"):
         add_candidates(campaign, [replace(candidate(3), id="copy")])
 

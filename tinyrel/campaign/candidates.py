@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tinyrel.campaign.consensus import offsets_of
 from tinyrel.campaign.gold import change_gold
@@ -142,10 +143,11 @@ def _placed(instance: Instance, schema: Schema, gold: bool) -> Instance:
             label = label_named(group, instance.label)
         except TinyrelError as error:
             raise _RowError(instance, error) from None
-    if head is not instance.head or (instance.group, instance.label) != (group.name, None):
-        instance = replace(instance, head=head, tail=tail, group=group.name, label=None)
-    instance = schema.complete(instance)
-    return replace(instance, label=label) if gold else instance
+    wanted = (group.name, group.head, group.tail, label)
+    if head is instance.head and (instance.group, head.type, tail.type, instance.label) == wanted:
+        return instance
+    head, tail = replace(head, type=group.head), replace(tail, type=group.tail)
+    return replace(instance, head=head, tail=tail, group=group.name, label=label)
 
 
 def _no_group(instance: Instance, schema: Schema) -> str:
@@ -159,52 +161,74 @@ def _no_group(instance: Instance, schema: Schema) -> str:
     )
 
 
+class _Given(NamedTuple):
+    """A placed instance. Its identities are worked out once, since hashing is slow."""
+
+    instance: Instance
+    identity: str
+    turned: str | None
+    """The identity with head and tail exchanged. None if no gold check could match it."""
+
+
 class _Merge:
     """Sorts placed instances into new, known and corrected items, in the caller's transaction."""
 
     def __init__(self, campaign: Campaign, instances: list[Instance], gold: bool) -> None:
-        self._campaign, self._instances, self._gold = campaign, instances, gold
-        self._stored = StoredItems(campaign, instances)
+        self._campaign, self._gold = campaign, gold
+        # Annotators can turn a pair round, so a gold check matches its pair in either order.
+        any_gold = gold or campaign.value("SELECT 1 FROM items WHERE state = 'gold' LIMIT 1")
+        self._given = [
+            _Given(instance, instance.identity, turned_identity(instance) if any_gold else None)
+            for instance in instances
+        ]
+        identities = [given.identity for given in self._given]
+        identities += [given.turned for given in self._given if given.turned]
+        self._stored = StoredItems(campaign, [instance.id for instance in instances], identities)
         self._additions = Additions()
-        self._to_insert: list[Instance] = []
+        self._to_insert: dict[str, Instance] = {}
         self._to_remove: list[int] = []
         self._aliases: dict[str, str] = {}
 
     def run(self) -> Additions:
-        # The first instance that was given for each item, under the item's own id.
-        firsts: dict[str, Instance] = {}
+        # By identity: the item's own id, and the first instance that was given for it.
+        firsts: dict[str | None, tuple[str, Instance]] = {}
         ids: set[str] = set()
-        for instance in self._instances:
-            identity = instance.identity
+        for given in self._given:
+            instance, identity, turned = given
             if instance.id in ids and instance.id not in (identity, turned_identity(instance)):
                 raise _RowError(instance, f"the id {instance.id!r} is used twice")
             ids.add(instance.id)
-            stored = self._stored_twin(instance)
-            first = firsts.get(identity)
-            if first is None and self._gold:
-                first = firsts.get(turned_identity(instance))
-            if first is not None:
+            stored = self._stored_twin(given)
+            if identity in firsts or (self._gold and turned in firsts):
+                own_id, first = firsts.get(identity) or firsts[turned]
                 self._repeat(instance, first)
-            elif stored is not None:
-                first = firsts[identity] = replace(instance, id=stored.id)
-                self._meet(instance, stored)
             else:
-                first = firsts[identity] = instance
-                self._to_insert.append(instance)
-                self._additions.added += 1
-            if instance.id != first.id and instance.id not in self._stored.by_id:
-                self._aliases[instance.id] = first.id
+                own_id = stored.id if stored else instance.id
+                firsts[identity] = (own_id, instance)
+                if stored:
+                    self._meet(instance, stored)
+                else:
+                    self._to_insert[identity] = instance
+                    self._additions.added += 1
+            if instance.id != own_id and instance.id not in self._stored.by_id:
+                self._aliases[instance.id] = own_id
         self._write()
         return self._additions
 
-    def _stored_twin(self, instance: Instance) -> StoredItem | None:
-        stored = self._stored.by_id.get(instance.id)
-        if stored is None:
-            return self._stored.like(instance, self._gold)
-        if stored.identity not in (instance.identity, turned_identity(instance)):
-            cause = "the id already belongs to another candidate; give new ones new ids"
-            raise _RowError(instance, cause)
-        return stored
+    def _stored_twin(self, given: _Given) -> StoredItem | None:
+        instance, identity, turned = given
+        if stored := self._stored.by_id.get(instance.id):
+            if stored.identity != identity and stored.identity != turned_identity(instance):
+                cause = "the id already belongs to another candidate; give new ones new ids"
+                raise _RowError(instance, cause)
+            return stored
+        twins = self._stored.with_identity(identity) + [
+            item for item in self._stored.with_identity(turned) if self._gold or item.gold
+        ]
+        if not twins:
+            return None
+        # An older campaign may hold the pair several times. Take the copy that fits best.
+        return max(twins, key=lambda item: (item.gold == self._gold, item.group == instance.group))
 
     def _repeat(self, instance: Instance, first: Instance) -> None:
         """The instance is a second row for one item. The first row counts."""
@@ -243,7 +267,7 @@ class _Merge:
         detail = f"{stored.group} to {instance.group}"
         self._campaign.log("change group", item=stored.number, detail=detail)
         self._to_remove.append(stored.number)
-        self._to_insert.append(replace(instance, id=stored.id))
+        self._to_insert[instance.identity] = replace(instance, id=stored.id)
 
     def _write(self) -> None:
         remove_items(self._campaign, self._to_remove)

@@ -28,15 +28,13 @@ class StoredItem(NamedTuple):
 
 
 class StoredItems:
-    """The campaign's items that share an id, or their text and mentions, with these candidates."""
+    """The campaign's items that have one of these ids or identities."""
 
-    def __init__(self, campaign: Campaign, candidates: Sequence[Instance]) -> None:
+    def __init__(self, campaign: Campaign, ids: Sequence[str], identities: Sequence[str]) -> None:
         self.by_id: dict[str, StoredItem] = {}
-        self.by_identity: dict[str, list[StoredItem]] = {}
+        self._by_identity: dict[str, list[StoredItem]] = {}
         if campaign.value("SELECT 1 FROM items LIMIT 1") is None:
             return
-        ids = [candidate.id for candidate in candidates]
-        identities = [found for c in candidates for found in (c.identity, turned_identity(c))]
         query = f"SELECT alias, key FROM aliases WHERE alias {_IN_LIST}"
         aliases = dict(campaign.rows(query, _as_list(ids)))
         for row in campaign.rows(
@@ -46,22 +44,12 @@ class StoredItems:
         ):
             item = StoredItem(*row)
             self.by_id[item.id] = item
-            self.by_identity.setdefault(item.identity, []).append(item)
+            self._by_identity.setdefault(item.identity, []).append(item)
         self.by_id |= {alias: self.by_id[own_id] for alias, own_id in aliases.items()}
 
-    def like(self, candidate: Instance, gold: bool) -> StoredItem | None:
-        """The item with the candidate's text and mentions.
-
-        Annotators can turn a pair round, so a gold check matches its pair in either order.
-        """
-        if not self.by_identity:
-            return None
-        turned = self.by_identity.get(turned_identity(candidate), [])
-        found = self.by_identity.get(candidate.identity, []) + [
-            item for item in turned if gold or item.gold
-        ]
-        # An older campaign may hold the pair several times. Take the copy that fits best.
-        return max(found, key=lambda i: (i.gold == gold, i.group == candidate.group), default=None)
+    def with_identity(self, identity: str | None) -> list[StoredItem]:
+        """One item at most, except in a campaign that was begun in format 1."""
+        return self._by_identity.get(identity or "", [])
 
 
 def turned_identity(candidate: Instance) -> str:
@@ -70,8 +58,9 @@ def turned_identity(candidate: Instance) -> str:
     return identity_of(candidate.text, [(tail_start, tail_end), (head_start, head_end)])
 
 
-def insert_items(campaign: Campaign, instances: Sequence[Instance], gold: bool) -> None:
+def insert_items(campaign: Campaign, by_identity: Mapping[str, Instance], gold: bool) -> None:
     """Store new candidates, or gold checks with their labels, in the caller's transaction."""
+    instances = list(by_identity.values())
     state, needed = ("gold", 0) if gold else ("open", campaign.schema.quorum.agree)
     rng = seeded_rng(campaign.value("SELECT count(*) FROM items"), "campaign")
     ranks = starting_ranks(instances, rng)
@@ -83,10 +72,10 @@ def insert_items(campaign: Campaign, instances: Sequence[Instance], gold: bool) 
         "needed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             (
-                *(first + index, new.id, new.identity, new.group, new.label, _record(new)),
+                *(first + index, new.id, identity, new.group, new.label, _record(new)),
                 *(ranks[index], ranks[index], sampled[index], state, needed),
             )
-            for index, new in enumerate(instances)
+            for index, (identity, new) in enumerate(by_identity.items())
         ),
     )
 
