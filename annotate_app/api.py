@@ -16,6 +16,8 @@ from tinyrel.errors import TinyrelError
 from tinyrel.runtime.progress import warn
 
 MAX_BODY_BYTES = 1_000_000
+# Raise this, here and in card/outbox.js, when an older card could not read the replies.
+_PROTOCOL = 2
 _EVENTS = TypeAdapter(list[Envelope])
 
 
@@ -40,6 +42,19 @@ def sync_route(stores: Stores) -> Route:
             body = await request.body()
         except ClientDisconnect:
             return Response(status_code=400)
-        return await run_in_threadpool(exchange, request.headers.get("x-tinyrel-key", ""), body)
+        reply = await run_in_threadpool(exchange, request.headers.get("x-tinyrel-key", ""), body)
+        if reply.status_code == 200 and _is_from_an_older_card(request):
+            # Its votes are saved, but it would misread the reply and show the wrong sentence.
+            return Response(status_code=409)
+        return reply
 
     return Route("/api/sync", endpoint, methods=["POST"], max_body_size=MAX_BODY_BYTES)
+
+
+def _is_from_an_older_card(request: Request) -> bool:
+    """Whether the request comes from a tab that was left open through an upgrade."""
+    protocol = request.headers.get("x-tinyrel-protocol", "")
+    if protocol.isdecimal():
+        return int(protocol[:9]) < _PROTOCOL
+    # The first card named no protocol. Unlike a script, it names the page that it is on.
+    return "referer" in request.headers

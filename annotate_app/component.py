@@ -12,14 +12,10 @@ from tinyrel.campaign.desk import Json
 
 CARD_FOLDER = Path(__file__).parent / "card"
 
-# Raise this, here and in card/main.js, when an older card could not read the server's replies.
-_PROTOCOL = 2
-
-# Streamlit runs this from a blob, where only absolute addresses can be imported. A tab that was
-# left open through an upgrade still has the old card, and so is reloaded.
-_LOADER = f"""
+# Streamlit runs this from a blob, where only absolute addresses can be imported.
+_LOADER = """
 const main = await import(new URL("/card/main.js", location.href));
-export default main.PROTOCOL === {_PROTOCOL} ? main.mount : () => location.reload();
+export default main.mount;
 """
 
 

@@ -1,6 +1,7 @@
 """The app in real browsers: python -m benchmarks.annotation
 
-Five browsers vote at once on 100,000 candidates; then the lead opens a campaign of 300,000 votes.
+Five browsers vote at once on 100,000 candidates, while the adviser learns from them and picks what
+to ask next. Then the lead opens a campaign of 300,000 votes.
 """
 
 import argparse
@@ -16,6 +17,8 @@ from benchmarks.campaign import TEAM, labelled, spread, write_votes
 from tests.annotate_app.rig import Server, chromium
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.people import everyone, mark_briefed
+from tinyrel.campaign.settings import CampaignSettings
+from tinyrel.campaign.steering import latest_advice
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.vote_tables import import_votes
 
@@ -44,6 +47,19 @@ new MutationObserver(() => {
 """
 
 
+def start_adviser(page: Page, folder: Path) -> int:
+    """Vote until the adviser has read the candidates and learnt. Returns its count of examples."""
+    with Campaign(folder) as campaign:
+        while not (advice := latest_advice(campaign)).examples:
+            if advice.failure:
+                raise RuntimeError(advice.failure)
+            time.sleep(2)
+            page.keyboard.press("1")
+    time.sleep(2)
+    page.evaluate("times.next = []; times.saved = []")
+    return advice.examples
+
+
 def voting(browser: Browser, server: Server, tokens: dict[str, str], rounds: int) -> None:
     rng = random.Random(0)
     with ExitStack() as stack:
@@ -52,7 +68,7 @@ def voting(browser: Browser, server: Server, tokens: dict[str, str], rounds: int
             page.add_init_script(STOPWATCH)
             page.goto(server.link(tokens[name]))
             page.wait_for_selector("[data-item]")
-        time.sleep(2)
+        examples_before = start_adviser(pages[0], server.folders[0])
         started = time.perf_counter()
         for _ in range(rounds):
             for page in pages:
@@ -63,8 +79,11 @@ def voting(browser: Browser, server: Server, tokens: dict[str, str], rounds: int
         times = [page.evaluate("times") for page in pages]
     with Campaign(server.folders[0]) as campaign:
         stored = campaign.rows("SELECT name, item FROM votes JOIN people ON people.id = person")
+        examples = latest_advice(campaign).examples
     cast = [(name, item) for name, own in zip(TEAM, times, strict=True) for item in own["items"]]
-    print(f"five browsers, {rounds * len(TEAM)} keys in {seconds:.0f} s, {len(cast)} votes")
+    timed = sum(len(own["next"]) for own in times)
+    print(f"five browsers, {rounds * len(TEAM)} keys in {seconds:.0f} s, {timed} votes")
+    print(f"  the adviser's examples meanwhile: from {examples_before} to {examples}")
     print(f"  key to next sentence: {spread([ms for own in times for ms in own['next']])}")
     print(f"  key to saved: {spread([ms for own in times for ms in own['saved']])}")
     print(f"  stored votes equal those cast: {sorted(stored) == sorted(cast)}", flush=True)
@@ -108,7 +127,9 @@ def main() -> None:
     instances = labelled(options.candidates)
     with TemporaryDirectory() as scratch, chromium() as browser:
         fresh, voted, table = (Path(scratch) / name for name in ("fresh", "voted", "votes.csv"))
-        tokens = create_campaign(fresh, instances, TEAM)
+        tokens = create_campaign(
+            fresh, instances, TEAM, settings=CampaignSettings(selection="greedy")
+        )
         with Campaign(fresh) as campaign:
             for person in everyone(campaign):
                 mark_briefed(campaign, person)

@@ -14,9 +14,6 @@ import { Session } from "./session.js";
 import { withStorage } from "./storage.js";
 import { instructions, questioning } from "./study.js";
 
-/** Equal to `_PROTOCOL` in component.py. */
-export const PROTOCOL = 2;
-
 const SCREENS = {
   campaign: { guide: guidelines, practice, work: labelling, stopped },
   study: { guide: instructions, work: questioning, stopped },

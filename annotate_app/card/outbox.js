@@ -5,6 +5,8 @@
 import { Clock } from "./clock.js";
 import { deviceName, randomId, withStorage } from "./storage.js";
 
+// Equal to `_PROTOCOL` in api.py.
+const PROTOCOL = 2;
 const BATCH = 50;
 const TIMEOUT_MS = 15000;
 
@@ -46,6 +48,8 @@ export class Outbox {
     const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS);
     try {
       const response = await this.#post(events, { signal: timeout.signal });
+      // The server was upgraded while this tab was open. The events stay in storage.
+      if (response.status === 409) location.reload();
       if (!response.ok) return { problem: response.status === 401 ? "revoked" : "offline" };
       const work = await response.json();
       this.#clock.set(work.now);
@@ -77,7 +81,7 @@ export class Outbox {
     const dated = events.map((event) => ({ ...event, device: this.#device, age: this.#clock.age(event) }));
     return fetch("/api/sync", {
       method: "POST",
-      headers: { "Content-Type": "application/json", "X-Tinyrel-Key": this.#token },
+      headers: { "Content-Type": "application/json", "X-Tinyrel-Key": this.#token, "X-Tinyrel-Protocol": PROTOCOL },
       body: JSON.stringify(dated),
       ...options,
     });

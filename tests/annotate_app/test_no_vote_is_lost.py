@@ -208,6 +208,21 @@ def test_what_a_browser_holds_in_format_1_is_delivered_after_an_upgrade(served, 
         assert study.answer_count(find_person(study, "b")) == 6
 
 
+def test_a_tab_from_before_an_upgrade_has_its_vote_saved_and_reloads(start, visit):
+    campaign = start()
+    page = visit(campaign.links["a"])
+    item = shown(page)
+
+    def as_older_card(route):
+        route.continue_(headers=route.request.headers | {"x-tinyrel-protocol": "1"})
+
+    page.route("**/api/sync", as_older_card, times=1)
+    page.on("dialog", lambda dialog: dialog.accept())
+    with page.expect_event("load"):
+        press(page, "1")
+    assert stored(campaign) == {item: POS} and shown(page) != item
+
+
 def test_a_revoked_link_stops_the_card_and_its_last_vote_arrives_with_the_new_one(
     start, visit, server
 ):
