@@ -47,7 +47,7 @@ def test_the_command_writes_instances_with_their_source(tinyrel, tmp_path):
     document = {"id": 7, "url": "http://127.0.0.1/a", "text": '你好。"菠菜"\\对😀贫血有益。'}
     write_json_lines(tmp_path / "corpus.jsonl", [document])
     (tmp_path / "d.txt").write_text("贫血\n", "utf-8")
-    (tmp_path / "f.txt").write_text("菠菜\n", "gbk")
+    (tmp_path / "f.txt").write_text("菠菜\n苹果\n牛奶\n", "gbk")
     done = tinyrel(
         "align", "corpus.jsonl", "--dict", "disease=d.txt", "food=f.txt", "--out", "c.jsonl"
     )

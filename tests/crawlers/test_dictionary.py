@@ -24,22 +24,22 @@ def load(tmp_path):
 @pytest.mark.parametrize(
     ("prefix", "text"),
     [
-        ("food=", "菠菜\r\n\r\n　猪肝 \r\n菠菜"),
-        ("食物=", "# vegetables\n菠菜\n猪肝\n"),
-        ("food=", "名称\n菠菜\n猪肝\n"),
-        ("food=", "菠菜\t120\n猪肝 \t 7\n"),
-        ("food=", "菠菜 120 n\n猪肝 7\n"),
-        ("food=", "name,category\n菠菜,蔬菜\n猪肝,肉\n"),
-        ("food=", "name,type\n菠菜,food\n猪肝,food\n贫血,disease\n"),
-        ("food=", ",,菠菜\n,,猪肝\n"),
-        ("", ",菠菜,food\n,猪肝,food\n"),
-        ("", "菠菜,food\n猪肝,Food\n"),
-        ("", "食物\t菠菜\n食物\t猪肝\n"),
-        ("", "我的词典;\n类型;名称\n食物;菠菜\n;\n食物;猪肝\n"),
+        ("food=", "苹果\r\n\r\n　牛奶 \r\n苹果"),
+        ("食物=", "# foods\n苹果\n牛奶\n"),
+        ("food=", "名称\n苹果\n牛奶\n"),
+        ("food=", "苹果\t120\n牛奶 \t 7\n"),
+        ("food=", "苹果 120 n\n牛奶 7\n"),
+        ("food=", "name,category\n苹果,水果\n牛奶,饮品\n"),
+        ("food=", "name,type\n苹果,food\n牛奶,food\n贫血,disease\n"),
+        ("food=", ",,苹果\n,,牛奶\n"),
+        ("", ",苹果,food\n,牛奶,food\n"),
+        ("", "苹果,food\n牛奶,Food\n"),
+        ("", "食物\t苹果\n食物\t牛奶\n"),
+        ("", "我的词典;\n类型;名称\n食物;苹果\n;\n食物;牛奶\n"),
     ],
 )
 def test_every_usual_shape_gives_the_same_names(load, prefix, text, encoding):
-    assert load(prefix, text, encoding=encoding) == {"菠菜": ("food",), "猪肝": ("food",)}
+    assert load(prefix, text, encoding=encoding) == {"苹果": ("food",), "牛奶": ("food",)}
 
 
 def test_a_sheet_of_notes_is_passed_over(tmp_path):
