@@ -30,13 +30,14 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from tinyrel.cli import main
 from tinyrel.crawlers.align import pairs
+from tinyrel.crawlers.align.spellings import spellings_of
 
 class Finder(pairs.MentionFinder):
     def __init__(self, dictionary, types):
         super().__init__(dictionary, types)
         self.vocab = Vocab()
         self.matcher = PhraseMatcher(self.vocab)
-        for number, name in enumerate(dictionary.names):
+        for name, number in spellings_of(dictionary.names).items():
             self.matcher.add(str(number), [Doc(self.vocab, words=list(name))])
 
     def matches(self, text):

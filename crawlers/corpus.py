@@ -149,10 +149,12 @@ class Corpus:
 
 
 def _unparsed_lines(path: Path, name: str, fields: Sequence[str]) -> Iterator[UnparsedLines]:
+    # A Chinese character takes three bytes. Each piece has a cost, so a huge file gets larger ones.
+    usual = 3 * _CHUNK_CHARACTERS
+    size = min(max(usual, path.stat().st_size // 100), 3 * usual)
     first_line = 1
     with open_utf8(path) as file:
-        # A Chinese character takes three bytes.
-        while content := file.read(3 * _CHUNK_CHARACTERS):
+        while content := file.read(size):
             content += file.readline(MAX_LINE_BYTES + 1)
             last_start = content.rfind(b"\n", 0, -1) + 1
             if len(content) - last_start > MAX_LINE_BYTES:

@@ -24,7 +24,9 @@ CANDIDATE = np.dtype(
     ],
     align=True,
 )
-SENTENCE = np.dtype([("hash", "u8"), ("sketch", "u8", SKETCH_WORDS), ("size", "u4")], align=True)
+SENTENCE = np.dtype(
+    [("hash", "u8"), ("sketch", "u8", SKETCH_WORDS), ("bits_set", "u4"), ("size", "u4")]
+)
 
 Table = NDArray[np.void]
 Indexes = NDArray[np.intp]

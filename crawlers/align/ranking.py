@@ -45,6 +45,7 @@ def describe_sentences(folded: list[str]) -> Table:
     bits = np.zeros((len(texts), SKETCH_WORDS * 64), dtype=bool)
     bits[owners[2:][inside], (mixed[inside] >> 20) % bits.shape[1]] = True
     table["sketch"] = np.packbits(bits, axis=1).view("<u8")
+    table["bits_set"] = np.bitwise_count(table["sketch"]).sum(axis=1)
     return table
 
 
@@ -116,13 +117,10 @@ def _alike(sentences: Table, these: Indexes, those: Indexes) -> NDArray[np.bool_
     alike = np.empty(len(these), dtype=bool)
     for first in range(0, len(these), _SKETCHES_AT_ONCE):
         chosen = slice(first, first + _SKETCHES_AT_ONCE)
-        this, that = (sentences.take(numbers[chosen])["sketch"] for numbers in (these, those))
-        alike[chosen] = _bits_set(this & that) >= _NEAR_DUPLICATE * _bits_set(this | that).astype(
-            float
-        )
+        this, that = sentences.take(these[chosen]), sentences.take(those[chosen])
+        # A product with ones adds up such short rows faster than `sum` does.
+        in_both = np.bitwise_count(this["sketch"] & that["sketch"]).astype(np.float32)
+        shared = in_both @ np.ones(SKETCH_WORDS, dtype=np.float32)
+        either = (this["bits_set"] + that["bits_set"]).astype(float) - shared
+        alike[chosen] = shared >= _NEAR_DUPLICATE * either
     return alike
-
-
-def _bits_set(sketches: NDArray[np.uint64]) -> NDArray[np.float32]:
-    # A product with ones adds up such short rows faster than `sum` does.
-    return np.bitwise_count(sketches).astype(np.float32) @ np.ones(SKETCH_WORDS, np.float32)
