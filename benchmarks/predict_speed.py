@@ -20,7 +20,8 @@ from benchmarks.process import run_python
 from tinyrel.episodes import members_by_label
 from tinyrel.io.writing import write_json_lines
 from tinyrel.models.classifier import Classifier
-from tinyrel.models.encoders.hub import fast_precision, load_pretrained
+from tinyrel.models.common.devices import fast_precision
+from tinyrel.models.encoders.hub import load_pretrained
 from tinyrel.sources import load_source
 
 

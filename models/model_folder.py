@@ -1,39 +1,42 @@
 """`tinyrel train`: a model that is kept in a folder, as safetensors beside a versioned config."""
 
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from tinyrel.errors import input_error
+from tinyrel.errors import TinyrelError, input_error
 from tinyrel.instance import Instance
 from tinyrel.io.reading import read_json
 from tinyrel.io.writing import atomic_folder, write_json
-from tinyrel.models.build import build_model, choose_device
-from tinyrel.models.checkpoint import write_tensors
-from tinyrel.models.encoders.frozen import FrozenEncoder
-from tinyrel.models.fingerprints import fingerprint
-from tinyrel.models.fitting import fit_model
+from tinyrel.models.common.devices import choose_device
+from tinyrel.models.common.fingerprints import fingerprint
+from tinyrel.models.common.tensor_files import write_tensors
+from tinyrel.models.common.traits import several_sources, traits_of
+from tinyrel.models.config import PATH_SETTINGS, Config
 from tinyrel.models.methods.base import Method
-from tinyrel.models.plan import recipe_for, split_settings
-from tinyrel.models.recipe import Recipe
-from tinyrel.models.results import Training
-from tinyrel.models.tasks import training_set
-from tinyrel.settings import Settings, validation_causes
-from tinyrel.sources import load_source
+from tinyrel.models.parts import DataTraits, Preset
+from tinyrel.models.presets import resolve, restored
+from tinyrel.models.registry import absolute
+from tinyrel.models.training.fitting import Job, build_model, fit_model
+from tinyrel.models.training.record import Training
+from tinyrel.settings import Settings, validated
+from tinyrel.sources import Data, load_source
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
-class ModelConfig(Settings):
+class StoredModel(Settings):
+    """The content of `config.json`."""
+
     format_version: int = FORMAT_VERSION
-    recipe: Recipe
-    labels: int
+    config: dict[str, Any]
+    data: DataTraits
     fingerprint: str | None
-    """Of the pretrained encoders, whose weights stay where they are and must not change."""
+    """Of the pretrained weights, which stay where they are and must not change."""
     sentences: list[str]
     """Fingerprints of the sentences that it was trained on."""
 
@@ -42,52 +45,89 @@ def sentence_key(instance: Instance) -> str:
     return fingerprint(instance.sentence)[:12]
 
 
-def _fingerprint(model: Method) -> str | None:
-    return model.encoder.fingerprint if isinstance(model.encoder, FrozenEncoder) else None
+def train_model(
+    source: Data,
+    out: str | Path,
+    *,
+    preset: Preset = "fast",
+    enrich: Any = None,
+    device: str | None = None,
+    **settings: Any,
+) -> Training:
+    """Train a preset's model on all of a source, and write it to the new folder `out`.
 
-
-def train_model(source: str | Path, out: str | Path, **settings: Any) -> Training:
-    """Train a preset's model on all of a SOURCE, and write it to the new folder `out`.
-
-    `settings` are as for `run_benchmark`: `preset`, `encoder`, `enrich`, `seed` and so on.
+    `enrich` is one further source, or a list of them. `settings` are the fields of `Config`, such
+    as `encoder`, `steps` and `seed`.
     """
-    options, chosen = split_settings(settings)
-    for key in {"encoder", "tuned_encoder"} & set(chosen):
-        if (Path(chosen[key]) / "config.json").is_file():
-            chosen[key] = str(Path(chosen[key]).resolve())
     with atomic_folder(Path(out)) as folder:
-        sources = [load_source(name) for name in (source, *options.enrich)]
-        recipe = recipe_for(options, chosen | {"method": "ridge"}, sources)
-        model, training = fit_model(sources[0].name, sources, recipe, choose_device(options.device))
-        if not training.steps:
-            cause = f"training needs two classes of {recipe.episode_size} instances in one group"
-            raise input_error(source, None, f"{cause}; with fewer, predict without --model")
-        learned = training_set(sources, recipe)
-        config = ModelConfig(
-            recipe=recipe,
-            labels=len(set(learned.labels)),
-            fingerprint=_fingerprint(model),
-            sentences=sorted(set(map(sentence_key, learned.instances))),
+        sources = list(map(load_source, (source, *several_sources(enrich))))
+        settings["method"] = settings.get("method") or "ridge"
+        config = resolve(preset, settings, traits_of(sources))
+        _refuse_unusable(config)
+        job = Job(sources[0].name, sources, config)
+        if not job.tasks.original:
+            cause = f"training needs two classes of {config.episode_size} instances in one group"
+            raise input_error(job.name, None, f"{cause}; with fewer, predict without --model")
+        fitted = fit_model(job, choose_device(device))
+        kept = config.settings()
+        # The model may be used from any other folder.
+        kept |= {name: absolute(name, kept[name]) for name in PATH_SETTINGS if kept[name]}
+        stored = StoredModel(
+            config=kept,
+            data=replace(config.data, labels=len(set(job.training.labels))),
+            fingerprint=fitted.model.encoder.pretrained_fingerprint(),
+            sentences=sorted(set(map(sentence_key, job.training.instances))),
         )
-        write_tensors(folder / "model.safetensors", model.state_dict())
-        write_json(folder / "config.json", config.model_dump(mode="json"))
-    return training
+        write_tensors(folder / "model.safetensors", fitted.model.state_dict())
+        write_json(folder / "config.json", stored.model_dump(mode="json"))
+    return fitted.training
 
 
-def load_model(folder: Path, device: torch.device) -> tuple[Method, ModelConfig]:
+def _refuse_unusable(config: Config) -> None:
+    if not config.method.kind.serves_predict:
+        raise TinyrelError(
+            f"a model for `predict` needs the method ridge or a subclass, not {config.method.name}"
+        )
+    for part in config.parts:
+        if part.prototype is not None or part.name.startswith("__main__:") or "<" in part.name:
+            raise TinyrelError(
+                f"a model folder names its parts, and could not find {part.short_name} again; "
+                "give a class from a module that can be imported"
+            )
+
+
+def read_stored_model(folder: Path) -> StoredModel:
     path = folder / "config.json"
-    stored = read_json(path) if path.is_file() else None
-    if not isinstance(stored, dict) or not isinstance(stored.get("format_version"), int):
+    content = read_json(path) if path.is_file() else None
+    if not isinstance(content, dict) or not isinstance(content.get("format_version"), int):
         raise input_error(folder, None, "this is not a folder that `tinyrel train` wrote")
-    if stored["format_version"] > FORMAT_VERSION:
+    if content["format_version"] > FORMAT_VERSION:
         raise input_error(folder, None, "a newer tinyrel made this model; upgrade to use it")
-    try:
-        config = ModelConfig.model_validate(stored)
-    except ValidationError as error:
-        raise input_error(path, None, validation_causes(error)) from None
-    model = build_model(config.recipe, config.labels, device)
-    if _fingerprint(model) != config.fingerprint:
-        names = " or ".join(filter(None, (config.recipe.encoder, config.recipe.tuned_encoder)))
+    if isinstance(content.get("recipe"), dict):
+        content = _from_format_1(content)
+    return validated(StoredModel, content, path)
+
+
+def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    """The same model in today's layout. It keeps its version, which says how it was hashed."""
+    rest = dict(content)
+    config = dict(rest.pop("recipe"))
+    data = DataTraits(
+        config.pop("chinese", True), config.pop("events", False), rest.pop("labels", 0)
+    )
+    # It learnt from the tokenizer as it is, unknown capitals included, and must go on reading so.
+    return rest | {"config": config | {"fold_characters": False}, "data": asdict(data)}
+
+
+def load_model(folder: Path, device: torch.device) -> tuple[Method, Config, StoredModel]:
+    stored = read_stored_model(folder)
+    config = restored(stored.config, stored.data, folder / "config.json")
+    model = build_model(config, device)
+    if (
+        model.encoder.pretrained_fingerprint(sampled=stored.format_version == 1)
+        != stored.fingerprint
+    ):
+        names = " or ".join(config.weights) or "the encoder"
         cause = f"{names} no longer has the weights that this model was trained on"
         raise input_error(folder, None, f"{cause}; train it again")
     try:
@@ -95,4 +135,4 @@ def load_model(folder: Path, device: torch.device) -> tuple[Method, ModelConfig]
     except (SafetensorError, RuntimeError) as error:
         cause = f"the weights are damaged ({str(error).splitlines()[0]})"
         raise input_error(folder / "model.safetensors", None, cause) from None
-    return model, config
+    return model, config, stored

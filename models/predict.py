@@ -9,27 +9,26 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from tinyrel.convert import input_files
 from tinyrel.formats import format_for, read_instances
 from tinyrel.instance import Instance
 from tinyrel.io.tables import write_table
 from tinyrel.io.writing import refuse_overwrite, write_json_lines
-from tinyrel.models.build import choose_device
 from tinyrel.models.classifier import Classifier, Prediction
-from tinyrel.models.model_folder import load_model
+from tinyrel.models.common.devices import choose_device
+from tinyrel.models.config import PATH_SETTINGS
+from tinyrel.models.model_folder import load_model, read_stored_model
 from tinyrel.models.workers import Parcel, map_with_models
 from tinyrel.runtime.progress import progress_bar, warn
 from tinyrel.schema import Schema
-from tinyrel.sources import load_source
+from tinyrel.sources import Data, as_instances, load_source
 
-_QUERIES_A_CHUNK = 512
+_QUERIES_A_CHUNK = 1024
 
 
 def predict_file(
-    queries: str | Path,
-    support: str | Path,
+    queries: Data,
+    support: Data,
     out: str | Path,
     threshold: float = 0,
     *,
@@ -45,7 +44,8 @@ def predict_file(
     out, examples = Path(out), load_source(support)
     examples.require_labels()
     is_table = format_for(out) != "jsonl"
-    models = [Path(options[key]).glob("*") for key in ("model", "encoder") if options.get(key)]
+    folders = (options.get(key) for key in ("model", "encoder"))
+    models = [Path(folder).glob("*") for folder in folders if isinstance(folder, str | Path)]
     refuse_overwrite(
         out, chain(input_files(queries), input_files(support), examples.files, *models)
     )
@@ -90,27 +90,29 @@ class _Job:
 
 
 def _pack(options: dict[str, Any]) -> dict[str, Parcel]:
-    parcels = {}
+    """The folders that the options name, and under "model's ..." those that the model names."""
+    parcels: dict[str, Parcel | None] = {}
     if model := options.get("model"):
         # A fault in the model is best reported here, under the name that the user gave.
-        _, config = load_model(Path(model), choose_device("cpu"))
+        _, _, stored = load_model(Path(model), choose_device("cpu"))
         parcels["model"] = Parcel.of_path(Path(model).absolute())
-        if own := Parcel.of_model(config.recipe.encoder):
-            parcels["model's encoder"] = own
-    if parcel := Parcel.of_model(options.get("encoder")):
-        parcels["encoder"] = parcel
-    return parcels
+        for name in PATH_SETTINGS:
+            parcels[f"model's {name}"] = Parcel.of_setting(name, stored.config[name])
+    if isinstance(encoder := options.get("encoder"), str | Path):
+        parcels["encoder"] = Parcel.of_setting("encoder", str(encoder))
+    return {option: parcel for option, parcel in parcels.items() if parcel}
 
 
 def _unpack(parcels: dict[str, Parcel]) -> dict[str, str]:
     """The options that name a folder, as this machine has it."""
-    parcels = dict(parcels)
-    if encoder := parcels.pop("model's encoder", None):
-        model = parcels["model"]
-        config = orjson.loads(model.files["config.json"])
-        config["recipe"]["encoder"] = encoder.unpack()
-        parcels["model"] = Parcel(model.name, {**model.files, "config.json": orjson.dumps(config)})
-    return {option: parcel.unpack() for option, parcel in parcels.items()}
+    paths = {option: parcel.unpack() for option, parcel in parcels.items()}
+    moved = {name: paths.pop(key) for name in PATH_SETTINGS if (key := f"model's {name}") in paths}
+    if moved:
+        stored = read_stored_model(Path(paths["model"]))
+        content = stored.model_copy(update={"config": stored.config | moved}).model_dump_json()
+        files = {**parcels["model"].files, "config.json": content.encode()}
+        paths["model"] = Parcel(f"moved-{parcels['model'].name}", files).unpack()
+    return paths
 
 
 def _chunks(queries: Iterator[Instance]) -> Iterator[list[Instance]]:
@@ -119,12 +121,13 @@ def _chunks(queries: Iterator[Instance]) -> Iterator[list[Instance]]:
     yield from iter(lambda: list(islice(queries, _QUERIES_A_CHUNK)), [])
 
 
-def _read(queries: str | Path, schema: Schema | None) -> Iterator[Instance]:
+def _read(queries: Data, schema: Schema | None) -> Iterator[Instance]:
     """A query whose entity types name one of the schema's groups is classified within it."""
     notes: Counter[str] = Counter()
-    is_file = Path(queries).is_file()
+    path = Path(queries) if isinstance(queries, str | Path) else None
+    is_streamed = path is not None and path.is_file()
     for query in (
-        read_instances(Path(queries), notes=notes) if is_file else load_source(queries).instances
+        read_instances(path, notes=notes) if path and is_streamed else as_instances(queries)
     ):
         query = replace(query, label=None)
         if schema and query.group is None:

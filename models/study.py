@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from tinyrel.campaign.study import UNGROUPED, Study
-from tinyrel.models.benchmark import _run_fold
-from tinyrel.models.build import choose_device
-from tinyrel.models.folds import make_fold
-from tinyrel.models.plan import recipe_for, split_settings
-from tinyrel.models.results import Training
+from tinyrel.models.benchmark.design import split_settings
+from tinyrel.models.benchmark.folds import make_fold
+from tinyrel.models.benchmark.run import run_fold
+from tinyrel.models.common.devices import choose_device
+from tinyrel.models.common.traits import traits_of
+from tinyrel.models.presets import resolve
+from tinyrel.models.training.record import Training
 from tinyrel.runtime.progress import warn
 from tinyrel.sources import Source, load_source
 
@@ -23,28 +25,26 @@ def score_on_study(study: Study, **settings: Any) -> str:
     is given, and otherwise on the study's other groups. The classes tested are never trained on.
     """
     given = {key: value for key, value in settings.items() if value is not None}
-    options, chosen = split_settings(given | {"protocol": study.meta("protocol")})
+    design, chosen = split_settings(given | {"protocol": study.meta("protocol")})
     own = Source("the other groups", study.instances(), study.schema)
-    original = load_source(options.train) if options.train else own
-    sources = [original, *map(load_source, options.enrich)]
-    shots = study.groups[0].episodes.support.shape[2]
-    recipe = recipe_for(options, chosen, [own, *sources], train_shots=max(2, shots))
+    original = load_source(design.train) if design.train else own
+    sources = [original, *map(load_source, design.enrich)]
+    task = {"train_shots": max(2, study.groups[0].episodes.shots)}
+    config = resolve(design.preset, chosen, traits_of([own, *sources]), task)
     trainings, predictions = [], []
     for group in study.groups:
         test = [instance for instance in own.instances if instance.group == group.name]
-        fold = make_fold(group.name or UNGROUPED, test, sources, options.protocol)
-        [(training, [(_, predicted)])] = _run_fold(
-            fold, [group.episodes], recipe, choose_device(options.device)
-        )
+        fold = make_fold(group.name or UNGROUPED, test, sources, design.protocol)
+        predicted, training = run_fold(fold, group.episodes, config, choose_device(design.device))
         trainings.append(training)
         predictions.append(predicted)
-    if recipe.steps and not any(training.steps for training in trainings):
+    if config.steps and not any(training.steps for training in trainings):
         warn("The model was not trained: that needs a source with other classes (--train).")
-    parts = [recipe.title, _training_done(trainings, original.name)]
+    parts = [config.title, _training_done(trainings, original.name)]
     parts += [
         f"{key} {value}"
         for key, value in given.items()
-        if key not in _DESCRIBED and not (key == "encoder" and value in recipe.title)
+        if key not in _DESCRIBED and not (key == "encoder" and str(value) in config.title)
     ]
     name = f"Model ({', '.join(parts)})"
     study.record_model(name, predictions)

@@ -12,15 +12,12 @@ import torch
 from tinyrel.errors import TinyrelError
 from tinyrel.io.cache import cache_dir
 from tinyrel.io.writing import atomic_folder
-from tinyrel.models.fingerprints import fingerprint
-from tinyrel.models.recipe import STATIC_ENCODERS
+from tinyrel.models.common.fingerprints import fingerprint
+from tinyrel.models.encoders.hub import model_files
+from tinyrel.models.registry import local_file
 from tinyrel.runtime.parallel import Chunk, Result, map_chunks
 from tinyrel.sources import load_source
 from tinyrel.sources.published import MANIFEST, MANIFEST_VERSION, Manifest
-
-_NEVER_A_PATH = (*STATIC_ENCODERS, "ngrams", "random")
-# A clone of a model on the Hub often holds its weights again for other frameworks.
-_OTHER_WEIGHTS = (".h5", ".msgpack", ".onnx", ".ot", ".tflite")
 
 
 def map_with_models(
@@ -43,21 +40,21 @@ class Parcel:
     name: str
     files: Mapping[str, bytes]
     """By path within the folder. A lone file is under "."."""
+    suffix: str = ""
+    """What follows the path in a setting, such as `:MyMethod`."""
 
     @classmethod
-    def of_path(cls, path: Path) -> "Parcel":
-        """Sub-folders and hidden files are no part of a model, and stay behind."""
-        inside = [path] if path.is_file() else sorted(path.glob("[!.]*"))
-        files = [file for file in inside if file.is_file() and file.suffix not in _OTHER_WEIGHTS]
-        return cls(
-            path.name, {file.relative_to(path).name or ".": file.read_bytes() for file in files}
-        )
+    def of_path(cls, path: Path, suffix: str = "") -> "Parcel":
+        files = {
+            file.relative_to(path).name or ".": file.read_bytes() for file in model_files(path)
+        }
+        return cls(path.name, files, suffix)
 
     @classmethod
-    def of_model(cls, name: str | None) -> "Parcel | None":
-        """An encoder or word vectors. None for a name that a worker can look up itself."""
-        is_here = name and name not in _NEVER_A_PATH and Path(name).exists()
-        return cls.of_path(Path(str(name)).absolute()) if is_here else None
+    def of_setting(cls, setting: str, name: str | None) -> "Parcel | None":
+        """An encoder, word vectors or a user's module. None if a worker can find it by name."""
+        found = local_file(setting, name) if name else None
+        return cls.of_path(*found) if found else None
 
     @classmethod
     def of_source(cls, name: str) -> "Parcel":
@@ -95,4 +92,4 @@ class Parcel:
                 # Another worker on this machine may have been quicker.
                 if not folder.exists():
                     raise
-        return str(folder / self.name)
+        return f"{folder / self.name}{self.suffix}"

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
+from tinyrel.overlap import bare_text
 
 Protocol = Literal["strict", "paper"]
 Indexes = NDArray[np.int64]
@@ -18,17 +19,44 @@ Indexes = NDArray[np.int64]
 _STRICT_ATTEMPTS = 500
 
 
-@dataclass(frozen=True)
+NONE_OF_THE_ABOVE = -1
+"""The target of a query that belongs to none of its episode's classes."""
+
+
+@dataclass(frozen=True, eq=False)
 class Episodes:
-    """E episodes. `classes[e, n]` indexes `labels`; `support` and `queries` index the instances."""
+    """E episodes of N classes, with K support instances for each class and M queries."""
 
     labels: tuple[str, ...]
-    classes: Indexes  # [E, N]
-    support: Indexes  # [E, N, K]
-    queries: Indexes  # [E, N, Q]
+    classes: Indexes
+    """[E, N]: each episode's classes, as indexes of `labels`."""
+    support: Indexes
+    """[E, N, K]: indexes of the instances."""
+    queries: Indexes
+    """[E, M]: indexes of the instances."""
+    targets: Indexes = None  # type: ignore[assignment]
+    """[E, M]: each query's class, as a position in its episode, or NONE_OF_THE_ABOVE."""
+
+    def __post_init__(self) -> None:
+        if self.targets is None:
+            object.__setattr__(self, "targets", np.indices(self.queries.shape)[1])
 
     def __len__(self) -> int:
         return len(self.classes)
+
+    @property
+    def ways(self) -> int:
+        return self.support.shape[1]
+
+    @property
+    def shots(self) -> int:
+        return self.support.shape[2]
+
+    def label_numbers(self, positions: Indexes) -> Indexes:
+        """[E, M]: from targets or choices to indexes of `labels`. None of them is `len(labels)`."""
+        positions = positions.reshape(len(self), -1)
+        numbers = np.take_along_axis(self.classes, positions, axis=1)
+        return np.where(positions == NONE_OF_THE_ABOVE, len(self.labels), numbers)
 
 
 def seeded_rng(seed: int, *purpose: object) -> np.random.Generator:
@@ -78,7 +106,8 @@ def sample_episodes(
     sentences = np.arange(len(instances))
     if protocol == "strict":
         first: dict[str, int] = {}
-        sentences = np.array([first.setdefault(i.sentence, n) for n, i in enumerate(instances)])
+        texts = (bare_text(instance.text) for instance in instances)
+        sentences = np.array([first.setdefault(text, row) for row, text in enumerate(texts)])
 
     labels, pools = tuple(by_label), list(by_label.values())
     rng = seeded_rng(seed, "episodes", labels, ways, shots)

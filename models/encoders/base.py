@@ -2,25 +2,49 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import chain
+from typing import ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from tinyrel.instance import Instance
-from tinyrel.models.tasks import TrainingSet
+from tinyrel.models.common.tensor_files import Checkpoints
+from tinyrel.models.common.training_set import TrainingSet
+from tinyrel.models.config import Config
+from tinyrel.models.parts import Part
 
 Inputs = dict[str, Tensor]
 """Named tensors with one row for each instance."""
 
 
-class Encoder(nn.Module, ABC):
-    """Turns instances into tensors once, and any rows of those into vectors."""
+class Encoder(nn.Module, Part, ABC):
+    """Turns instances into tensors once, and any rows of those into vectors.
+
+    Its stages are `build`, `tune`, `prepare`, `fit`, and then episodes that train `forward`.
+    For other instances they are `prepare`, `adapt` and `forward`.
+    """
 
     width: int
+    """The length of a vector."""
+    default_method: ClassVar[str] = "proto"
+    frozen: ClassVar[bool] = False
+    """Whether its features are fixed, so that episodes train only a small head."""
+    needs_training: ClassVar[bool] = False
+    """Whether its vectors mean nothing until it has been trained."""
+    fixed_shapes = False
+    """Set while several models train as one: `forward` must then read no tensor's values."""
+
+    def build(self, config: Config) -> None:
+        """Make the layers that depend on the settings or on `config.data`."""
+
+    def tune(self, training: TrainingSet, checkpoints: Checkpoints) -> None:
+        """Train whatever `prepare` itself uses."""
 
     @abstractmethod
     def prepare(self, instances: Sequence[Instance]) -> Inputs:
-        """The part of the work that training does not change. It fits nothing to the instances."""
+        """The part of the work that episodes do not change. It fits nothing to the instances."""
 
     def fit(self, inputs: Inputs, training: TrainingSet) -> Inputs:
         """Fit whatever has a closed form, before the first step. Returns the inputs to train on."""
@@ -32,11 +56,29 @@ class Encoder(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, inputs: Inputs) -> Tensor:
-        """[B, width]"""
+        """[B, width], for B rows of the inputs. Training adds the input "noise": a random whole
+        number for each row, from which a stackable encoder can derive its dropout."""
+
+    def pretrained_fingerprint(self, *, sampled: bool = False) -> str | None:
+        """A hash of any weights that it reads but leaves out of its `state_dict`.
+
+        `sampled` asks for the hash that a model folder of format 1 holds.
+        """
+        return None
+
+    def forget_instances(self) -> None:
+        """Drop whatever can know a training instance by heart."""
+
+    def stop_caching(self) -> None:
+        """Keep nothing on disk for further instances, since each will be seen only once."""
 
 
 def take(inputs: Inputs, rows: Tensor | slice) -> Inputs:
     return {name: tensor[rows] for name, tensor in inputs.items()}
+
+
+def moved(inputs: Inputs, device: torch.device) -> Inputs:
+    return {name: tensor.to(device) for name, tensor in inputs.items()}
 
 
 def row_count(inputs: Inputs) -> int:
@@ -45,8 +87,11 @@ def row_count(inputs: Inputs) -> int:
 
 def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
     """[len(rows), longest]"""
-    longest = max(map(len, rows))
-    return torch.tensor([[*row, *[value] * (longest - len(row))] for row in rows])
+    lengths = np.array(list(map(len, rows)))
+    padded = np.full((len(rows), lengths.max()), value, dtype=np.int64)
+    is_real = np.arange(padded.shape[1]) < lengths[:, None]
+    padded[is_real] = np.fromiter(chain.from_iterable(rows), np.int64, lengths.sum())
+    return torch.from_numpy(padded)
 
 
 def token_mask(lengths: Tensor, longest: int) -> Tensor:

@@ -1,42 +1,42 @@
 """Pretrained transformers, by Hugging Face name or folder."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+import torch
+from torch import nn
+
 from tinyrel.errors import TinyrelError
+from tinyrel.models.common.fingerprints import files_fingerprint
+from tinyrel.models.parts import DataTraits
 
 CHINESE_BERT = "google-bert/bert-base-chinese"
 ENGLISH_BERT = "google-bert/bert-base-uncased"
 ENGLISH_LARGE = "FacebookAI/roberta-large"
 MULTILINGUAL_LARGE = "FacebookAI/xlm-roberta-large"
 
+# A clone of a model on the Hub often holds its weights again for other frameworks.
+_OTHER_WEIGHTS = (".h5", ".msgpack", ".onnx", ".ot", ".tflite")
 
-def fast_precision(device: Any) -> Any:
-    """A 16-bit type that the device multiplies natively, thrice as fast, or else float32."""
-    import torch
 
-    if device.type == "cuda":
-        return torch.float16
-    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+def default_bert(data: DataTraits) -> str:
+    return CHINESE_BERT if data.chinese else ENGLISH_BERT
+
+
+def large_encoder(data: DataTraits) -> str:
+    return MULTILINGUAL_LARGE if data.chinese else ENGLISH_LARGE
 
 
 def load_pretrained(name: str) -> tuple[Any, Any]:
     """The tokenizer and the model, in float32 and evaluation mode."""
-    import torch
     from transformers import AutoModel, AutoTokenizer
-    from transformers.utils import logging
 
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
+    with _explaining_failure(name), _transformers_silenced():
         model = AutoModel.from_pretrained(name, dtype=torch.float32)
         tokenizer = AutoTokenizer.from_pretrained(name)
-    except (OSError, ValueError) as error:
-        raise TinyrelError(
-            f"cannot load the encoder {name!r}: {str(error).splitlines()[0]} "
-            "Give a Hugging Face name or a model's folder; `--encoder ngrams` needs no download."
-        ) from None
     if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id):
         raise TinyrelError(f"{name!r} is not a BERT-like encoder: it lacks CLS, SEP or MASK tokens")
     # Nothing reads the pooler, and a checkpoint without one would get new random weights each time.
@@ -45,26 +45,70 @@ def load_pretrained(name: str) -> tuple[Any, Any]:
     return tokenizer, model.eval()
 
 
-def splitter(tokenizer: Any) -> Callable[[str], list[int]]:
-    """Text to token ids. A literal `[MASK]` or `[SEP]` in a sentence stays ordinary text."""
-    from tokenizers import models, pre_tokenizers
+def weights_version(name: str) -> str:
+    """It changes when the weights do: a hash of a file or folder, or else the Hub's commit."""
+    if Path(name).exists():
+        files = model_files(Path(name).absolute())
+        return _files_version(tuple((file, file.stat().st_ctime_ns) for file in files))
+    return _hub_version(name)
 
-    backend = tokenizer.backend_tokenizer
-    if isinstance(backend.model, models.Unigram):
-        # SentencePiece would put a space before each piece of a sentence, even in Chinese.
-        backend.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="never")
-    backend.no_truncation()
-    backend.no_padding()
-    backend.encode_special_tokens = True
-    return lambda text: backend.encode(text, add_special_tokens=False).ids
+
+@cache
+def _files_version(files: tuple[tuple[Path, int], ...]) -> str:
+    """Each fold asks again, so files are read again only if their time of change has moved."""
+    return files_fingerprint(file for file, _ in files)
+
+
+@cache
+def _hub_version(name: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    with _explaining_failure(name), _transformers_silenced():
+        # The cache keeps each file in a folder that is named after the commit.
+        return Path(hf_hub_download(name, "config.json")).parent.name
+
+
+def model_files(path: Path) -> list[Path]:
+    """A lone file, or a folder's files. Sub-folders and hidden files are no part of a model."""
+    inside = [path] if path.is_file() else sorted(path.glob("[!.]*"))
+    return [file for file in inside if file.is_file() and file.suffix not in _OTHER_WEIGHTS]
 
 
 def keep_layers(model: Any, count: int) -> None:
     """Drop all but the first `count` layers of a model that keeps them in a list."""
-    from torch import nn
-
+    depth = model.config.num_hidden_layers
+    if count > depth:
+        raise TinyrelError(f"cannot keep {count} layers of {model.name_or_path}: it has {depth}")
     for module in model.modules():
-        if isinstance(module, nn.ModuleList) and len(module) == model.config.num_hidden_layers:
+        if isinstance(module, nn.ModuleList) and len(module) == depth:
             del module[count:]
-            model.config.num_hidden_layers = len(module)
-            return
+            break
+    # A model whose layers share their weights, such as ALBERT, counts them by this alone.
+    model.config.num_hidden_layers = count
+
+
+@contextmanager
+def _explaining_failure(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise TinyrelError(
+            f"cannot load the encoder {name!r}: {str(error).splitlines()[0]} "
+            "Give a Hugging Face name or a model's folder; `--encoder ngrams` needs no download."
+        ) from None
+
+
+@contextmanager
+def _transformers_silenced() -> Iterator[None]:
+    """Loading an encoder without its language-model head would print a long report."""
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

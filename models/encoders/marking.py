@@ -1,16 +1,22 @@
-"""A sentence as a pretrained encoder reads it: mentions marked, and a cloze appended."""
+"""A sentence as a pretrained encoder reads it: mentions marked, and a cloze appended.
 
-from collections import defaultdict
-from typing import Any
+A cloze is a phrase with masked words, such as `HEAD [MASK] [MASK] TAIL`. A region is a set of
+tokens whose states are averaged into one view.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
 
 from tinyrel.instance import Instance
-from tinyrel.models.encoders.hub import splitter
-from tinyrel.models.encoders.ngrams import NEAR
-from tinyrel.models.encoders.tokens import tokenize
+from tinyrel.models.encoders.base import pad
+from tinyrel.models.encoders.subwords import splitter
+from tinyrel.models.encoders.tokens import NEAR, tokenize
+from tinyrel.models.parts import DataTraits
 
-Regions = dict[str, list[int]]
-"""The token positions that are pooled into each view."""
-
+# Mention 0 is the head or the trigger, and mention 1 the tail.
 RELATION_REGIONS = (
     *("all", "near", "between", "mention 0", "mention 1"),
     *("marks 0", "marks 1", "cloze 0", "cloze 1"),
@@ -27,55 +33,88 @@ _CLOZES = {
 _MARKS = {"chinese": ["【】", "《》"], "other": ["[]", "<>"]}
 _LONGEST_NAME = 12
 
+# The kinds of token. The last three are followed by the same kind for mention or cloze 1.
+_OTHER, _WORD, _OPENING, _CLOSING, _MASK = 0, 1, 2, 4, 6
+
+
+class Marked(NamedTuple):
+    ids: list[int]
+    """From CLS to the last SEP."""
+    kinds: bytearray
+    """The kind of each token."""
+    mentions: list[tuple[int, int]]
+    """Each mention's range, counted in the sentence's own tokens."""
+
 
 class Marker:
-    def __init__(self, tokenizer: Any, *, chinese: bool, events: bool, max_tokens: int) -> None:
+    def __init__(
+        self, tokenizer: Any, data: DataTraits, max_tokens: int, *, fold_characters: bool
+    ) -> None:
         self.tokenizer = tokenizer
-        self.split = splitter(tokenizer)
+        self.split = splitter(tokenizer, fold_characters=fold_characters)
         self.max_tokens = max_tokens
-        language = "chinese" if chinese else "other"
-        space = "" if chinese else " "
+        # A tokenizer looks these up anew each time that it is asked.
+        self.cls, self.sep = tokenizer.cls_token_id, tokenizer.sep_token_id
+        self.mask, self.unknown = tokenizer.mask_token_id, tokenizer.unk_token_id
+        language, space = ("chinese", "") if data.chinese else ("other", " ")
         self.marks = [[self.split(space + mark) for mark in pair] for pair in _MARKS[language]]
-        self.clozes = [c.split() for c in _CLOZES["events" if events else "relations", language]]
+        clozes = _CLOZES["events" if data.events else "relations", language]
+        self.clozes = [cloze.split() for cloze in clozes]
         self.words = {word: self.split(space + word) for cloze in self.clozes for word in cloze}
+        self.words["_"] = [self.mask]
 
-    def mark(self, instance: Instance, *, cloze: bool = True) -> tuple[list[int], Regions]:
-        """Token ids from CLS to SEP, and the regions among them."""
-        tokenizer = self.tokenizer
-        tokens = tokenize(instance, self.split, tokenizer.unk_token_id, self.max_tokens)
-        mentions = tokens.mentions
-        ids: list[int] = []
-        regions: Regions = defaultdict(list)
+    def mark(self, instance: Instance, *, cloze: bool = True) -> Marked:
+        tokens = tokenize(instance, self.split, self.unknown, self.max_tokens)
+        ids, kinds = [self.cls], bytearray([_OTHER])
 
-        def add(new: list[int], *names: str) -> None:
-            for name in names:
-                regions[name] += range(len(ids), len(ids) + len(new))
+        def add(new: list[int], kind: int) -> None:
             ids.extend(new)
+            kinds.extend([kind] * len(new))
 
-        add([tokenizer.cls_token_id])
-        gap = range(min(end for _, end in mentions), max(start for start, _ in mentions))
-        for at, token in enumerate(tokens.items):
-            inside = [role for role, (start, end) in enumerate(mentions) if start <= at < end]
-            names = [f"mention {role}" for role in inside] + ["between"] * (at in gap)
-            if not inside and any(start - NEAR <= at < end + NEAR for start, end in mentions):
-                names.append("near")
-            for role in inside:
-                if at == mentions[role][0]:
-                    add(self.marks[role][0], f"marks {role}")
-            add([token], "all", *names)
-            for role in inside:
-                if at + 1 == mentions[role][1]:
-                    # The first closing mark keeps "between" from being empty when mentions touch.
-                    add(self.marks[role][1], f"marks {role}", *["between"] * (at + 1 == gap.start))
-        add([tokenizer.sep_token_id])
+        # Where one mention ends and the other starts, the closing mark comes first.
+        edges = [(end, False, role) for role, (_, end) in enumerate(tokens.mentions)]
+        edges += [(start, True, role) for role, (start, _) in enumerate(tokens.mentions)]
+        done = 0
+        for at, opens, role in sorted(edges):
+            opening, closing = self.marks[role]
+            add(tokens.items[done:at], _WORD)
+            add(opening if opens else closing, (_OPENING if opens else _CLOSING) + role)
+            done = at
+        add(tokens.items[done:], _WORD)
+        add([self.sep], _OTHER)
         if cloze:
-            for number, words in enumerate(self.clozes):
-                for word in words:
-                    if word == "_":
-                        add([tokenizer.mask_token_id], f"cloze {number}")
-                    elif word.isdigit():
-                        add(tokens.items[slice(*mentions[int(word)])][:_LONGEST_NAME])
-                    else:
-                        add(self.words[word])
-            add([tokenizer.sep_token_id])
-        return ids, regions
+            words = dict(self.words)
+            for role, (start, end) in enumerate(tokens.mentions):
+                words[str(role)] = tokens.items[start:end][:_LONGEST_NAME]
+            for number, phrase in enumerate(self.clozes):
+                for word in phrase:
+                    add(words[word], _MASK + number if word == "_" else _OTHER)
+            add([self.sep], _OTHER)
+        return Marked(ids, kinds, tokens.mentions)
+
+
+def region_shares(batch: Sequence[Marked], regions: Sequence[str], device: torch.device) -> Tensor:
+    """[B, regions, T]: weights that average each region's tokens. An empty region has zeros."""
+    kinds = pad([marked.kinds for marked in batch], _OTHER).to(device, non_blocking=True)  # [B, T]
+    mentions = torch.tensor([marked.mentions for marked in batch]).to(device, non_blocking=True)
+    starts, ends = mentions[..., :1], mentions[..., 1:]  # [B, mentions, 1]
+    is_word = kinds == _WORD
+    # A word's place in the sentence. A mark has the place of the word before it.
+    places = is_word.cumsum(1) - 1  # [B, T]
+    inside = (starts <= places[:, None]) & (places[:, None] < ends)  # [B, mentions, T]
+    around = (starts - NEAR <= places[:, None]) & (places[:, None] < ends + NEAR)
+    gap_start, gap_end = ends.amin(1), starts.amax(1)  # [B, 1]
+    # The first closing mark keeps "between" from being empty when the mentions touch.
+    is_closing = (kinds == _CLOSING) | (kinds == _CLOSING + 1)
+    members = {
+        "all": is_word,
+        "near": is_word & around.any(1) & ~inside.any(1),
+        "between": (is_word & (gap_start <= places) & (places < gap_end))
+        | (is_closing & (places + 1 == gap_start)),
+    }
+    for role in range(mentions.shape[1]):
+        members[f"mention {role}"] = is_word & inside[:, role]
+        members[f"marks {role}"] = (kinds == _OPENING + role) | (kinds == _CLOSING + role)
+        members[f"cloze {role}"] = kinds == _MASK + role
+    weights = torch.stack([members[region] for region in regions], 1).float()
+    return weights / weights.sum(2, keepdim=True).clamp(min=1)

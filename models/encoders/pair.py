@@ -6,29 +6,31 @@ import torch
 from torch import Tensor
 
 from tinyrel.instance import Instance
+from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Encoder, Inputs, pad, token_mask
 from tinyrel.models.encoders.hub import keep_layers, load_pretrained
 from tinyrel.models.encoders.marking import Marker
-from tinyrel.models.recipe import Recipe
 
 _PAIRS_AT_ONCE = {"cpu": 16, "cuda": 512}
 
 
 class PairEncoder(Encoder):
-    def __init__(self, recipe: Recipe) -> None:
-        super().__init__()
-        tokenizer, self.model = load_pretrained(recipe.encoder)
-        if recipe.layers:
-            keep_layers(self.model, recipe.layers)
+    settings = frozenset({"layers", "max_tokens", "fold_characters"})
+
+    def build(self, config: Config) -> None:
+        assert config.encoder
+        tokenizer, self.model = load_pretrained(config.encoder.name)
+        if config.layers:
+            keep_layers(self.model, config.layers)
         # The word table is most of a shallow model, and a few hundred episodes teach it nothing.
         self.model.get_input_embeddings().requires_grad_(False)
         self.marker = Marker(
-            tokenizer, chinese=recipe.chinese, events=recipe.events, max_tokens=recipe.max_tokens
+            tokenizer, config.data, config.max_tokens, fold_characters=config.fold_characters
         )
         self.width = 2 * self.model.config.hidden_size
 
     def prepare(self, instances: Sequence[Instance]) -> Inputs:
-        ids = [self.marker.mark(instance, cloze=False)[0] for instance in instances]
+        ids = [self.marker.mark(instance, cloze=False).ids for instance in instances]
         return {"ids": pad(ids), "lengths": torch.tensor([len(row) for row in ids])}
 
     def read_pairs(self, inputs: Inputs, first: Tensor, second: Tensor) -> Tensor:

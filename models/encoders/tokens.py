@@ -2,20 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from tinyrel.formats.mentions import is_unspaced
 from tinyrel.instance import Instance
+from tinyrel.text import CJK
 
 T = TypeVar("T")
 
-_CJK = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-_WORD = re.compile(rf"[^\W{_CJK}]+|\S")
+NEAR = 6
+"""How many tokens on each side of a mention count as near it."""
+
+_WORD = re.compile(rf"[^\W{CJK}]+|\S")
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,6 @@ class Tokens(Generic[T]):
 
     items: list[T]
     mentions: list[tuple[int, int]]
-
-
-def is_chinese(instances: Sequence[Instance]) -> bool:
-    """Whether most of the sentences are largely in Chinese characters."""
-    texts = [instance.text for instance in instances[:: len(instances) // 500 + 1]]
-    return sum(map(is_unspaced, texts)) > len(texts) / 2
 
 
 def split_words(text: str) -> list[str]:
@@ -42,17 +38,17 @@ def tokenize(
 ) -> Tokens[T]:
     """Split the text piece by piece, so that no token straddles the edge of a mention."""
     text, spans = instance.text, instance.spans.values()
-    # Byte-level tokenizers attach a space to the word that follows it, so the first gets one too.
+    # Byte-level tokenizers attach a space to the word that follows it, so a mention takes its own.
     ranges = [(len(text[: span.start].rstrip()), span.end) for span in spans]
-    cuts = sorted({0, len(text), *(edge for edges in ranges for edge in edges)})
-    lead = " " * text[0].isascii()
-    pieces = [
-        split(lead * (left == 0) + text[left:right])
-        or [unknown] * any(left == start for start, _ in ranges)
-        for left, right in pairwise(cuts)
-    ]
-    position = dict(zip(cuts, accumulate(map(len, pieces), initial=0), strict=True))
-    items = [item for piece in pieces for item in piece]
+    starts = [start for start, _ in ranges]
+    items: list[T] = []
+    position = {0: 0}  # From an offset in the text to a count of tokens.
+    for left, right in pairwise(sorted({0, len(text), *starts, *[end for _, end in ranges]})):
+        needs_space = left == 0 and text[0].isascii()
+        piece = split(" " + text[:right] if needs_space else text[left:right])
+        # A mention of invisible characters alone still needs a token.
+        items += [unknown] if not piece and left in starts else piece
+        position[right] = len(items)
     return _window(Tokens(items, [(position[a], position[b]) for a, b in ranges]), limit)
 
 

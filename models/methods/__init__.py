@@ -1,1 +1,1 @@
-"""Few-shot methods, one a file. `tinyrel.models.build` lists them by name."""
+"""Few-shot methods, one a file. `tinyrel.models.registry` lists them by name."""

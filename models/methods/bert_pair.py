@@ -1,11 +1,17 @@
 """BERT-PAIR (Gao et al., 2019): BERT reads a query beside a support sentence, and scores them."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
+from tinyrel.errors import TinyrelError
+from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Inputs
+from tinyrel.models.encoders.hub import default_bert
 from tinyrel.models.encoders.pair import PairEncoder
 from tinyrel.models.methods.base import Method, lookup
+from tinyrel.models.parts import Context, DataTraits
 from tinyrel.runtime.progress import tracked
 
 
@@ -13,13 +19,35 @@ class BertPair(Method):
     """A class's score is the mean over its support sentences. Each distinct pair is read once."""
 
     encoder: PairEncoder
+    pretrained_encoder = PairEncoder
     episodes_at_once = 10_000
 
-    def __init__(self, encoder: PairEncoder, ways: int, shots: int) -> None:
-        super().__init__(encoder, ways, shots)
-        self.same_relation = nn.Linear(encoder.width, 1)
-        nn.init.constant_(self.same_relation.weight[:, encoder.width // 2 :], -0.2)
-        self.support_classifier_shape = (2, encoder.width)
+    @classmethod
+    def default_encoder(cls, data: DataTraits) -> str:
+        return default_bert(data)
+
+    @classmethod
+    def defaults(cls, context: Context) -> dict[str, Any]:
+        task = {"train_shots": 2, "train_queries": 1}
+        shared = {**task, "optimizer": "adam", "fast_learning_rate": 0.01}
+        if context.preset == "paper":
+            return shared | {"learning_rate": 2e-5, "max_tokens": 64}
+        small = {"layers": 2, "max_tokens": 32, "train_ways": 3}
+        return {**shared, **small, "learning_rate": 1e-4, "steps": 200}
+
+    @classmethod
+    def check(cls, config: Config) -> None:
+        super().check(config)
+        if not (config.encoder and issubclass(config.encoder.kind, PairEncoder)):
+            name = config.method.name
+            raise TinyrelError(f"{name} fine-tunes a pretrained encoder: give its name or folder")
+
+    def build(self, config: Config) -> None:
+        self.same_relation = nn.Linear(self.encoder.width, 1)
+        nn.init.constant_(self.same_relation.weight[:, self.encoder.width // 2 :], -0.2)
+
+    def support_classifier_shape(self, ways: int) -> tuple[int, int]:
+        return 2, self.encoder.width
 
     def encode(self, inputs: Inputs) -> Inputs:
         return inputs

@@ -1,10 +1,13 @@
 """A graph neural network over the support set and one query (Garcia and Bruna, 2018)."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
-from tinyrel.models.encoders.base import Encoder
+from tinyrel.models.config import Config
 from tinyrel.models.methods.base import VectorMethod, with_labels
+from tinyrel.models.parts import Context
 
 HIDDEN = 96
 
@@ -50,16 +53,24 @@ class GNN(VectorMethod):
     """Each query joins the labelled support nodes in a graph of its own, three layers deep."""
 
     fixed_ways = True
+    stackable = True
     episodes_at_once = 1
 
-    def __init__(self, encoder: Encoder, ways: int, shots: int) -> None:
-        super().__init__(encoder, ways, shots)
-        width, growth = encoder.width + ways, HIDDEN // 2
+    @classmethod
+    def defaults(cls, context: Context) -> dict[str, Any]:
+        # Each query needs a graph of its own, whose cost grows with the square of its nodes.
+        if context.preset == "paper":
+            return {"train_queries": 1}
+        return {"train_queries": 1, "train_shots": 5}
+
+    def build(self, config: Config) -> None:
+        ways = config.train_ways
+        width, growth = self.encoder.width + ways, HIDDEN // 2
         self.layers = nn.ModuleList(GraphLayer(width + n * growth, growth) for n in range(2))
         self.output = GraphLayer(width + 2 * growth, ways)
         with torch.no_grad():
             # Likewise, start by reading the neighbours' labels as they are.
-            labels = width + 2 * growth + encoder.width
+            labels = width + 2 * growth + self.encoder.width
             self.output.update.weight[:, labels : labels + ways] += 5 * torch.eye(ways)
 
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from tinyrel.models.encoders.base import Encoder
+from tinyrel.models.config import Config
 from tinyrel.models.methods.proto_att import ProtoAtt
 
 
@@ -11,8 +11,9 @@ class ProtoHATT(ProtoAtt):
 
     fixed_shots = True
 
-    def __init__(self, encoder: Encoder, ways: int, shots: int) -> None:
-        super().__init__(encoder, ways, shots)
+    def build(self, config: Config) -> None:
+        super().build(config)
+        shots = config.train_shots
         self.feature_attention = nn.Sequential(
             nn.Conv1d(1, 32, shots, padding=shots // 2),
             nn.ReLU(),

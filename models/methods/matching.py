@@ -12,5 +12,7 @@ SCALE = 10
 class Matching(VectorMethod):
     """The cosine between the query and each class's mean."""
 
+    stackable = True
+
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
         return SCALE * normalize(queries, dim=-1) @ normalize(support.mean(2), dim=-1).mT

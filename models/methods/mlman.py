@@ -5,14 +5,19 @@ attends to all of its support tokens: a weighted mean of its attention to each s
 is done query by query, and each pair is read once however many episodes hold it.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from tinyrel.errors import TinyrelError
+from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Inputs, token_mask
-from tinyrel.models.encoders.lstm import BiLSTM
-from tinyrel.models.encoders.static import StaticEncoder
-from tinyrel.models.methods.base import Method, class_positions, lookup
+from tinyrel.models.encoders.static.base import StaticEncoder
+from tinyrel.models.encoders.static.lstm import BiLSTM
+from tinyrel.models.methods.base import Method, lookup
+from tinyrel.models.parts import Context
 from tinyrel.runtime.progress import tracked
 
 HIDDEN = 100
@@ -25,9 +30,23 @@ class MLMAN(Method):
     encoder: StaticEncoder
     episodes_at_once = 10_000
 
-    def __init__(self, encoder: StaticEncoder, ways: int, shots: int) -> None:
-        super().__init__(encoder, ways, shots)
-        self.fusion = nn.Linear(4 * encoder.width, HIDDEN)
+    @classmethod
+    def defaults(cls, context: Context) -> dict[str, Any]:
+        if context.preset == "paper":
+            return {"slow_every": 3}
+        return {"steps": 300, "train_shots": 3, "train_queries": 1}
+
+    @classmethod
+    def check(cls, config: Config) -> None:
+        super().check(config)
+        if not (config.encoder and issubclass(config.encoder.kind, StaticEncoder)):
+            name = config.method.name
+            raise TinyrelError(
+                f"{name} matches token states: use the encoder cnn, lstm or transformer"
+            )
+
+    def build(self, config: Config) -> None:
+        self.fusion = nn.Linear(4 * self.encoder.width, HIDDEN)
         self.lstm = BiLSTM(HIDDEN, 2 * HIDDEN)
         self.matcher = nn.Sequential(nn.Linear(8 * HIDDEN, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 1))
 
@@ -69,9 +88,10 @@ class MLMAN(Method):
         """Each query [C] against its support set [C, K]: logits [C], and each set's spread [C]."""
         lengths, at_once = encoded["lengths"], _SENTENCES_AT_ONCE.get(sets.device.type, 256)
         size, longest = len(lengths), int(lengths[queries].max())
-        # Sorted by length, so that the sentences read together need little padding.
+        # One number stands for each pair of a support sentence and a query. It starts with the
+        # sentence's length, so that the pairs that are read together need little padding.
         keys = (lengths[sets] * size + sets) * size + queries[:, None]
-        pairs, members = keys.unique(return_inverse=True)
+        pairs, members = keys.unique(return_inverse=True)  # [P] and [C, K]
         parts = [
             self.read_pairs(encoded, some // size % size, some % size, longest)
             for some in pairs.split(at_once)
@@ -82,6 +102,8 @@ class MLMAN(Method):
         chunks = (rows.split(at_once) for rows in (queries, members))
         for askers, own in zip(*chunks, strict=True):
             tokens, real = _sentences(encoded, askers, longest)
+            # For each query token, the mean over the K sentences of what it attended to in each,
+            # weighted by how much attention that sentence drew: [C * longest, D].
             mixed = nn.functional.embedding_bag(
                 (own[:, None] * longest + places[:, None]).flatten(0, 1),
                 attended.flatten(0, 1),
@@ -89,7 +111,7 @@ class MLMAN(Method):
                 mode="sum",
             )
             asked, support = self.read(tokens, mixed.view_as(tokens), real), lookup(instances, own)
-            attention = self.match(asked[:, None], support).softmax(1)
+            attention = self.match(asked[:, None], support).softmax(1)  # [C, K]
             prototypes = (attention[..., None] * support).sum(1)
             logits.append(self.match(asked, prototypes))
             spreads.append((support - prototypes[:, None]).square().sum(-1).mean(1))
@@ -104,11 +126,11 @@ class MLMAN(Method):
             logits[episodes, places] = scores.view(len(episodes), -1)
         return logits
 
-    def loss(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
+    def loss(self, encoded: Inputs, support: Tensor, queries: Tensor, targets: Tensor) -> Tensor:
         """Adds the paper's inconsistency loss, which keeps a class's instances close."""
-        askers = queries.flatten().repeat_interleave(len(support))
-        logits, spreads = self.score_sets(encoded, askers, support.repeat(queries.numel(), 1))
-        matching = cross_entropy(logits.view(-1, len(support)), class_positions(queries))
+        askers = queries.repeat_interleave(len(support))
+        logits, spreads = self.score_sets(encoded, askers, support.repeat(len(queries), 1))
+        matching = cross_entropy(logits.view(-1, len(support)), targets)
         return matching + spreads.mean()
 
 

@@ -3,18 +3,18 @@
 import torch
 from torch import Tensor, nn
 
-from tinyrel.models.encoders.base import Encoder
+from tinyrel.models.config import Config
 from tinyrel.models.methods.base import VectorMethod
 
 
 class ProtoAtt(VectorMethod):
     """Each query builds its own prototypes, from the support instances most like it."""
 
+    stackable = True
     episodes_at_once = 4
 
-    def __init__(self, encoder: Encoder, ways: int, shots: int) -> None:
-        super().__init__(encoder, ways, shots)
-        self.projection = nn.Linear(encoder.width, encoder.width)
+    def build(self, config: Config) -> None:
+        self.projection = nn.Linear(self.encoder.width, self.encoder.width)
 
     def squared_differences(self, support: Tensor, queries: Tensor) -> Tensor:
         """[B, M, N, D]: feature by feature, between each query and its prototypes."""

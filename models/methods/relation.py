@@ -3,19 +3,20 @@
 import torch
 from torch import Tensor, nn
 
-from tinyrel.models.encoders.base import Encoder
+from tinyrel.models.config import Config
 from tinyrel.models.methods.base import VectorMethod, standardised
 
 
 class Relation(VectorMethod):
     """A learned distance: a two-layer network reads the query beside each class's mean."""
 
-    def __init__(self, encoder: Encoder, ways: int, shots: int) -> None:
-        super().__init__(encoder, ways, shots)
+    stackable = True
+
+    def build(self, config: Config) -> None:
         # One layer over the joined pair, in halves, so that each vector is multiplied once.
-        self.query_half = nn.Linear(encoder.width, encoder.width)
-        self.class_half = nn.Linear(encoder.width, encoder.width, bias=False)
-        self.output = nn.Linear(encoder.width, 1)
+        self.query_half = nn.Linear(self.encoder.width, self.encoder.width)
+        self.class_half = nn.Linear(self.encoder.width, self.encoder.width, bias=False)
+        self.output = nn.Linear(self.encoder.width, 1)
         # Start as a distance. From random weights, training stays at chance for thousands of steps.
         with torch.no_grad():
             self.class_half.weight.copy_(-self.query_half.weight)

@@ -1,12 +1,16 @@
 """A ridge classifier solved in closed form on each support set (Bertinetto et al., 2019)."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from tinyrel.models.encoders.base import Encoder, Inputs
+from tinyrel.models.config import Config
+from tinyrel.models.encoders.base import Inputs
+from tinyrel.models.encoders.hub import default_bert
 from tinyrel.models.methods.base import Method, class_positions, lookup
+from tinyrel.models.parts import Context, DataTraits
 
 _GATHERED_FLOATS = 2**22
 # Past this many instances, episodes use too few of the pairs to pay for them all.
@@ -18,10 +22,29 @@ _LEAST_SPREAD = 1e-2
 class Ridge(Method):
     """Training reaches the encoder, the penalty and the temperature through the solver."""
 
+    takes_any_width = True
+    serves_predict = True
     episodes_at_once = 500
 
-    def __init__(self, encoder: Encoder, ways: int, shots: int) -> None:
-        super().__init__(encoder, ways, shots)
+    @classmethod
+    def default_encoder(cls, data: DataTraits) -> str:
+        return default_bert(data)
+
+    @classmethod
+    def defaults(cls, context: Context) -> dict[str, Any]:
+        if not context.frozen:
+            return {"optimizer": "adam", "learning_rate": 1e-3}
+        # Only the weights of the views are left to learn, from episodes that resemble a test.
+        return {
+            "optimizer": "adam",
+            "learning_rate": 0.01,
+            "steps": 240,
+            "train_ways": 6,
+            "within_families": True,
+            "support_classifier": False,
+        }
+
+    def build(self, config: Config) -> None:
         self.log_penalty = nn.Parameter(torch.tensor(math.log(0.3)))
         self.log_scale = nn.Parameter(torch.tensor(math.log(10.0)))
 
@@ -43,8 +66,8 @@ class Ridge(Method):
         """
         targets = nn.functional.one_hot(classes).to(kernel.dtype)
         shares = (1 / targets.sum(0))[classes][None] / targets.shape[1]  # [1, S], summing to 1
-        means = shares @ kernel
-        centred = kernel - means - means.mT + means @ shares.T
+        means = shares @ kernel  # [B, 1, S]
+        centred = kernel - means - means.mT + means @ shares.T  # [B, S, S]
         # The penalty follows the support's spread, so that no encoder's scale matters.
         spread = centred.diagonal(dim1=1, dim2=2) @ shares.T
         spread = spread.maximum(_LEAST_SPREAD * kernel.diagonal(dim1=1, dim2=2) @ shares.T + 1e-6)

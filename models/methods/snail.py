@@ -9,7 +9,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from tinyrel.models.encoders.base import Encoder
+from tinyrel.models.config import Config
 from tinyrel.models.methods.base import VectorMethod, with_labels
 
 FILTERS = 64
@@ -50,11 +50,12 @@ class SNAIL(VectorMethod):
     """Each block's output is appended to its input."""
 
     fixed_ways = fixed_shots = True
+    stackable = True
     episodes_at_once = 20
 
-    def __init__(self, encoder: Encoder, ways: int, shots: int) -> None:
-        super().__init__(encoder, ways, shots)
-        width = encoder.width + ways
+    def build(self, config: Config) -> None:
+        ways, shots = config.train_ways, config.train_shots
+        width = self.encoder.width + ways
         dilations = [2**n for n in range(math.ceil(math.log2(ways * shots + 1)))]
         first = CausalAttention(width, 64, max(32, ways))
         self.blocks = nn.ModuleList([first])
@@ -68,7 +69,7 @@ class SNAIL(VectorMethod):
         self.output = nn.Linear(width, ways)
         with torch.no_grad():
             # Likewise, start by passing on the labels that the first attention finds.
-            labels = slice(encoder.width, encoder.width + ways)
+            labels = slice(self.encoder.width, self.encoder.width + ways)
             first.value.weight[:ways] = 0
             first.value.weight[:ways, labels] = torch.eye(ways)
             self.output.weight.zero_()

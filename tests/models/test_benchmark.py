@@ -5,14 +5,14 @@ import sys
 from dataclasses import replace
 
 import pytest
-import torch
 
+from tests.models.helpers import needs_cuda
 from tinyrel.errors import TinyrelError
 from tinyrel.models.benchmark import run_benchmark
-from tinyrel.models.plan import make_plan
-from tinyrel.models.published import published_rows
-from tinyrel.models.results import Results
-from tinyrel.models.summary import benchmark_tables
+from tinyrel.models.benchmark.plan import make_plan
+from tinyrel.models.benchmark.published import published_rows
+from tinyrel.models.benchmark.results import Results
+from tinyrel.models.benchmark.summary import benchmark_tables
 
 QUICK = {"steps": 10, "episodes": 40, "shots": [5]}
 
@@ -83,11 +83,9 @@ def test_no_test_instance_reaches_training_by_any_source(mirror, protocol):
         assert protocol == "paper" or not shared
 
 
-def test_test_sentences_change_nothing_that_is_trained(toy, save, tmp_path, tiny_bert):
+def test_test_sentences_change_nothing_that_is_trained(toy, tiny_bert):
     def losses(instances):
-        results = run_benchmark(
-            save(instances), tmp_path, **QUICK, encoder=tiny_bert, groups=["G0"]
-        )
+        results = run_benchmark(instances, **QUICK, encoder=tiny_bert, groups=["G0"])
         return results.training[0].loss
 
     others = [
@@ -135,7 +133,7 @@ def test_fewrel_has_its_four_settings_and_the_papers_training_task(real_data):
     [(fold, cells)] = plan.folds
     assert [cell.support.shape[1:] for cell in cells] == [(5, 1), (5, 5), (10, 1), (10, 5)]
     assert len(fold.training[0].instances) + fold.left_out.total() == 15 * 30
-    assert (plan.recipe.train_ways, plan.recipe.train_shots) == (5, 10)
+    assert (plan.config.train_ways, plan.config.train_shots) == (5, 10)
 
 
 def test_a_method_that_fixes_n_and_k_gets_a_model_for_each(toy, save, tmp_path):
@@ -188,14 +186,14 @@ def test_bad_settings_get_a_clear_error(settings, cause, tmp_path):
         run_benchmark("sample", tmp_path, episodes=2, **settings)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@needs_cuda
 @pytest.mark.parametrize("method", ["ridge", "proto", "hatt", "mlman", "gnn", "snail", "bert-pair"])
-def test_a_run_on_cuda_repeats_and_agrees_with_the_cpu(method, toy, save, tmp_path, tiny_bert):
+def test_a_run_on_cuda_repeats_and_agrees_with_the_cpu(method, toy, tiny_bert):
     encoder = {"encoder": tiny_bert} if method in ("ridge", "bert-pair") else {"vectors": "random"}
     settings = QUICK | encoder | {"method": method, "groups": ["G0"], "episodes": 10}
 
     def accuracy(device, steps):
-        results = run_benchmark(save(toy()), tmp_path, **settings | {"steps": steps}, device=device)
+        results = run_benchmark(toy(), **settings | {"steps": steps}, device=device)
         return results.cells[0].accuracy
 
     assert accuracy("cuda", 10) == accuracy("cuda", 10)

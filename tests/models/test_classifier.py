@@ -112,9 +112,9 @@ def test_predictions_can_go_to_a_spreadsheet_but_not_over_an_input(toy, save, tm
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "a newer tinyrel"),
+        ({"format_version": 3}, "a newer tinyrel"),
         ({"fingerprint": "other"}, "no longer has the weights"),
-        ({"labels": 3}, "the weights are damaged"),
+        ({"data": {"chinese": False, "events": False, "labels": 3}}, "the weights are damaged"),
     ],
 )
 def test_a_model_that_cannot_be_trusted_is_refused(toy, save, tmp_path, change, cause):

@@ -144,8 +144,8 @@ def test_predict_sends_its_model_and_survives_a_killed_worker(cluster, toy, tiny
         run("remote", model="model", scheduler=cluster.address)
     assert same("local", "remote")
     # The model names its encoder by a full path, which a worker elsewhere could not follow.
-    [config] = (cluster.folder / "cache/received").glob("*/model/config.json")
-    assert Path(read_json(config)["recipe"]["encoder"]).is_relative_to(cluster.folder)
+    [config] = (cluster.folder / "cache/received").glob("*/moved-model/config.json")
+    assert Path(read_json(config)["config"]["encoder"]).is_relative_to(cluster.folder)
 
     run("local", encoder="bert")
     run("remote", encoder="bert", scheduler=cluster.address)

@@ -6,16 +6,27 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.models.helpers import CPU, config
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance, Span
-from tinyrel.models.build import build_model
+from tinyrel.models.common.traits import is_chinese
 from tinyrel.models.encoders.base import take
-from tinyrel.models.encoders.pretrained import PretrainedViews
-from tinyrel.models.encoders.tokens import is_chinese, split_words, tokenize
-from tinyrel.models.encoders.vectors import load_vectors
-from tinyrel.models.recipe import Recipe
+from tinyrel.models.encoders.frozen.pretrained import PretrainedViews, shared_views
+from tinyrel.models.encoders.frozen.reader import Reading
+from tinyrel.models.encoders.marking import RELATION_REGIONS, region_shares
+from tinyrel.models.encoders.static.vectors import load_vectors
+from tinyrel.models.encoders.tokens import split_words, tokenize
+from tinyrel.models.training.fitting import build_model
 
-CPU = torch.device("cpu")
+
+def views_of(folder, **settings):
+    return PretrainedViews(Reading.of(folder, config(max_tokens=50, **settings)))
+
+
+def regions_of(marked):
+    [shares] = region_shares([marked], RELATION_REGIONS, CPU)
+    positions = (row.nonzero()[:, 0].tolist() for row in shares)
+    return dict(zip(RELATION_REGIONS, positions, strict=True))
 
 
 def relation(text, head, tail):
@@ -51,7 +62,7 @@ def test_the_language_is_told_from_the_sentences(sample, toy):
 
 
 def test_the_cnn_shortcut_has_the_values_and_gradients_of_a_convolution(sample):
-    encoder = build_model(Recipe(), 0, CPU).encoder.double().eval()
+    encoder = build_model(config(), CPU).encoder.double().eval()
     inputs = encoder.prepare(sample.instances[::9])
     states, mask = encoder.token_states(inputs)
     plain = states.masked_fill(~mask[..., None], -torch.inf).amax(1)
@@ -65,7 +76,7 @@ def test_the_cnn_shortcut_has_the_values_and_gradients_of_a_convolution(sample):
 
 @pytest.mark.parametrize("name", ["cnn", "lstm", "transformer"])
 def test_a_vector_does_not_depend_on_its_batch(name, sample):
-    encoder = build_model(Recipe(encoder=name), 0, CPU).encoder.eval()
+    encoder = build_model(config(encoder=name), CPU).encoder.eval()
     inputs = encoder.prepare(sample.instances[:40])
     shortest = int(inputs["lengths"].argmin())
     alone = encoder(take(inputs, slice(shortest, shortest + 1)))[0]
@@ -105,19 +116,19 @@ def test_a_broken_vector_file_is_named(tmp_path):
 
 
 def test_cached_features_equal_fresh_ones_and_need_no_model(tiny_bert, sample):
-    views = PretrainedViews(tiny_bert, None, chinese=True, events=False, max_tokens=50)
+    views = views_of(tiny_bert)
     fresh = views.views(sample.instances[:20], CPU, keep=True)
     views.model = None
     cached = views.views(sample.instances[:20][::-1], CPU, keep=True)
     assert all(torch.equal(cached[name].flip(0), fresh[name]) for name in fresh)
 
 
-def test_other_weights_have_another_cache(tiny_bert, tmp_path):
-    views = PretrainedViews(tiny_bert, None, True, False, 50)
-    views.model.encoder.layer[1].output.dense.weight.data *= 2
+def test_one_changed_weight_gives_another_cache(tiny_bert, tmp_path):
+    views = views_of(tiny_bert)
+    views.model.get_input_embeddings().weight.data[77, 5] += 0.001
     views.model.save_pretrained(tmp_path)
     views.marker.tokenizer.save_pretrained(tmp_path)
-    assert PretrainedViews(str(tmp_path), None, True, False, 50).fingerprint != views.fingerprint
+    assert views_of(str(tmp_path)).fingerprint != views.fingerprint
 
 
 def test_a_checkpoint_without_a_pooler_keeps_its_fingerprint(tiny_bert, tmp_path):
@@ -125,18 +136,74 @@ def test_a_checkpoint_without_a_pooler_keeps_its_fingerprint(tiny_bert, tmp_path
 
     BertModel.from_pretrained(tiny_bert, add_pooling_layer=False).save_pretrained(tmp_path)
     AutoTokenizer.from_pretrained(tiny_bert).save_pretrained(tmp_path)
-    first, second = (PretrainedViews(str(tmp_path), None, True, False, 50) for _ in range(2))
+    first, second = (views_of(str(tmp_path)) for _ in range(2))
     assert first.fingerprint == second.fingerprint
 
 
 def test_special_tokens_in_a_sentence_stay_text(tiny_bert):
-    marker = PretrainedViews(tiny_bert, None, True, False, 50).marker
-    ids, regions = marker.mark(
-        relation("贫血[MASK][SEP]" + "多" * 900 + "菠菜", (0, 2), (913, 915))
-    )
+    marker = views_of(tiny_bert).marker
+    marked = marker.mark(relation("贫血[MASK][SEP]" + "多" * 900 + "菠菜", (0, 2), (913, 915)))
+    ids, regions = marked.ids, regions_of(marked)
     masks = [at for at, token in enumerate(ids) if token == marker.tokenizer.mask_token_id]
     assert masks == regions["cloze 0"] + regions["cloze 1"]
     assert marker.tokenizer.convert_ids_to_tokens([ids[at] for at in regions["mention 1"]]) == [
         "菠",
         "菜",
     ]
+
+
+@pytest.mark.parametrize(
+    ("head", "tail", "expected"),
+    [
+        (
+            (0, 2),
+            (8, 10),
+            {"between": "】的人可以多吃", "near": "的人可以多吃。", "marks 1": "《》"},
+        ),
+        ((8, 10), (0, 2), {"between": "》的人可以多吃", "mention 0": "菠菜", "marks 0": "【】"}),
+        (
+            (0, 2),
+            (2, 4),
+            {"between": "】", "near": "可以多吃菠菜", "all": "贫血的人可以多吃菠菜。"},
+        ),
+        ((0, 4), (1, 2), {"mention 0": "贫血的人", "mention 1": "血", "between": "》"}),
+    ],
+)
+def test_each_region_holds_its_own_tokens(tiny_bert, head, tail, expected):
+    marker = views_of(tiny_bert).marker
+    marked = marker.mark(relation("贫血的人可以多吃菠菜。", head, tail))
+    tokens, regions = marker.tokenizer.convert_ids_to_tokens(marked.ids), regions_of(marked)
+    assert {name: "".join(tokens[at] for at in regions[name]) for name in expected} == expected
+
+
+def test_a_vocabulary_without_capitals_still_tells_vitamins_apart(uncapitalised_bert):
+    text = "维生素A E B12“Café”"
+    marker = views_of(uncapitalised_bert).marker
+    tokens = marker.tokenizer.convert_ids_to_tokens(marker.split(text))
+    assert tokens == [*"维生素", "a", "e", "b12", '"', "cafe", '"']
+    assert load_vectors(uncapitalised_bert).split(text) == marker.split(text)
+
+
+@given(text=st.text("the cue1x贫血，.[]\t\n\x1c\u3000\u0301É", max_size=30))
+def test_splitting_word_by_word_gives_the_tokenizers_own_ids(tiny_bert, text):
+    marker = shared_views(Reading.of(tiny_bert, config())).marker
+    assert marker.split(text) == marker.tokenizer.backend_tokenizer.encode(text).ids[1:-1]
+
+
+def test_loading_an_encoder_leaves_the_settings_of_transformers_alone(tiny_bert):
+    from transformers.utils import logging
+
+    before = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    views_of(tiny_bert)
+    assert (logging.get_verbosity(), logging.is_progress_bar_enabled()) == before == (30, True)
+
+
+def test_dropout_zeroes_its_share_and_keeps_the_mean(sample):
+    encoder = build_model(config(dropout=0.2), CPU).encoder
+    inputs = encoder.prepare(sample.instances)
+    whole, _, mask = encoder.embed(inputs)
+    noise = torch.randint(2**31, (len(mask),), generator=torch.Generator().manual_seed(0))
+    scales = (encoder.embed(inputs | {"noise": noise})[0] / whole)[mask]
+    assert scales.eq(0).float().mean() == pytest.approx(0.2, abs=0.005)
+    assert scales.mean() == pytest.approx(1, abs=0.005)
+    assert torch.equal(encoder.eval().embed(inputs | {"noise": noise})[0], whole)

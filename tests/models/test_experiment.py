@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from tinyrel.errors import TinyrelError
+from tinyrel.models.benchmark.design import split_settings
+from tinyrel.models.benchmark.results import Results
 from tinyrel.models.experiment import run_experiment
-from tinyrel.models.grid import expand, load_grid
-from tinyrel.models.plan import split_settings
-from tinyrel.models.results import Results
+from tinyrel.models.experiment.grid import expand, load_grid, with_inputs
+from tinyrel.models.parts import DataTraits
+from tinyrel.models.presets import resolve
 
 GRID = """
 title = "Does LoLoss help?"
@@ -34,11 +36,14 @@ def run(toy, save, tmp_path):
 )
 def test_the_built_in_grids_are_whole_and_valid(name, count):
     grid = load_grid(name)
-    runs = expand(grid, {}, dict.fromkeys(grid.inputs, "mine"), [0], {})
+    runs = expand(grid, {}, [0], {})
     assert len({run.folder for run in runs}) == count
-    assert all(
-        split_settings(run.settings)[0].source in ("tinyrel_cm", "fewrel", "mine") for run in runs
-    )
+    for run in runs:
+        design, chosen = split_settings(
+            with_inputs(grid, run.settings, dict.fromkeys(grid.inputs, "x"))
+        )
+        assert design.source in ("tinyrel_cm", "fewrel", "x")
+        resolve(design.preset, chosen, DataTraits(chinese=False, events="loloss" in name))
 
 
 def test_a_gain_is_paired_on_the_same_episodes(run, tmp_path):

@@ -4,25 +4,23 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import plain_loop
+from testkit import plain_loop
+from tests.models.helpers import CPU, config
 from tinyrel.episodes import sample_episodes
-from tinyrel.models.build import METHODS, build_model
-from tinyrel.models.evaluator import encode_all, predict
-from tinyrel.models.fitting import fit_model
-from tinyrel.models.losses import loloss
-from tinyrel.models.recipe import Recipe
-from tinyrel.models.results import make_cell
-from tinyrel.sources import Source, load_source
-
-CPU = torch.device("cpu")
+from tinyrel.models.benchmark.evaluator import predict
+from tinyrel.models.benchmark.results import make_cell
+from tinyrel.models.registry import METHODS
+from tinyrel.models.training.fitting import Job, build_model, fit_model
+from tinyrel.models.training.losses import loloss
+from tinyrel.sources import Source
 
 
-@pytest.fixture(params=METHODS)
+@pytest.fixture(params=METHODS.built_in)
 def case(request, sample, tiny_bert):
     """An untrained model of each method, its inputs, and 3-way 3-shot episodes."""
     encoder = tiny_bert if request.param == "bert-pair" else "cnn"
-    recipe = Recipe(method=request.param, encoder=encoder, train_ways=3, train_shots=3)
-    model = build_model(recipe, 0, CPU).double().eval()
+    chosen = config(method=request.param, encoder=encoder, train_ways=3, train_shots=3)
+    model = build_model(chosen, CPU).double().eval()
     instances = [instance for instance in sample.instances if instance.group == "D-D"]
     episodes = sample_episodes(instances, ways=3, shots=3, queries=2, count=3)
     return model, model.encoder.prepare(instances), episodes
@@ -31,7 +29,7 @@ def case(request, sample, tiny_bert):
 @torch.no_grad()
 def test_scores_equal_those_of_the_plain_padded_loop(case):
     model, inputs, episodes = case
-    encoded = encode_all(model, inputs)
+    encoded = model.encode_all(inputs)
     support, queries = torch.tensor(episodes.support), torch.tensor(episodes.queries).flatten(1)
     plain = [
         plain_loop.forward(model, inputs, *rows)[0] for rows in zip(support, queries, strict=True)
@@ -43,7 +41,7 @@ def test_scores_equal_those_of_the_plain_padded_loop(case):
 @torch.no_grad()
 def test_a_query_is_scored_alone_whatever_the_others_and_their_order(case):
     model, inputs, episodes = case
-    encoded = encode_all(model, inputs)
+    encoded = model.encode_all(inputs)
     support, queries = torch.tensor(episodes.support), torch.tensor(episodes.queries).flatten(1)
     together = model.score(encoded, support, queries)
     torch.testing.assert_close(model.score(encoded, support, queries.flip(1)).flip(1), together)
@@ -57,12 +55,12 @@ def test_loloss_matches_a_worked_example():
     encoded = {"vectors": torch.tensor([[0.0], [1], [3], [3], [4], [6]])}
     first = math.log(1 + math.exp(4 - 25))
     second = math.log(1 + math.exp(4 - 1))
-    loss = loloss(build_model(Recipe(), 0, CPU), encoded, torch.arange(6).view(2, 3))
+    loss = loloss(build_model(config(), CPU), encoded, torch.arange(6).view(2, 3))
     assert loss.item() == pytest.approx((first + second) / 2)
 
 
 def test_ridge_equals_weighted_least_squares_with_an_intercept():
-    model = build_model(Recipe(method="ridge"), 0, CPU).double()
+    model = build_model(config(method="ridge"), CPU).double()
     points = torch.randn(7, 4, generator=torch.Generator().manual_seed(0)).double()
     classes = torch.tensor([0, 0, 0, 0, 1, 1, 2])
     weights, offsets = model.solve((points @ points.T)[None], classes)
@@ -78,35 +76,32 @@ def test_ridge_equals_weighted_least_squares_with_an_intercept():
     np.testing.assert_allclose(fitted, centred @ slopes + 1 / 3, atol=1e-5)
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_each_method_learns_a_small_real_task(method, mirror, tiny_bert):
-    """Three of TinyRel-CM's classes: 35 sentences each to train on, and the other 15 to test."""
-    labels = ("DISEASE-IS-DISEASE", "DISEASE-NO-FOOD", "DISEASE-LACK-NUTRIENT")
-    rows = load_source("tinyrel_cm").instances
-    classes = [[row for row in rows if row.label == label] for label in labels]
-    train = [row for members in classes for row in members[:35]]
-    test = [row for members in classes for row in members[35:]]
-    recipe = Recipe(
+@pytest.mark.parametrize("method", METHODS.built_in)
+def test_each_method_learns_a_small_task(method, toy, tiny_bert):
+    """Three made-up classes: 30 sentences each to train on, and 15 others to test."""
+    train, test = toy(3, 30, groups=0, filler=2), toy(3, 15, groups=0, filler=2, seed=1)
+    chosen = config(
         method=method,
         encoder=tiny_bert if method == "bert-pair" else "cnn",
         train_ways=3,
         train_shots=2,
         train_queries=2,
-        max_tokens=24,
+        chinese=False,
         optimizer="adam",
         dropout=0,
         learning_rate=1e-3,
-        steps=60 if method == "mlman" else 120,
+        steps=150 if method == "bert-pair" else 60,
     )
-    model, training = fit_model("three", [Source("three", train)], recipe, CPU)
+    fitted = fit_model(Job("three", [Source("three", train)], chosen), CPU)
+    model, training = fitted.model, fitted.training
     episodes = sample_episodes(test, shots=2, count=30)
-    predicted = predict(model, encode_all(model, model.encoder.prepare(test)), episodes)
+    predicted = predict(model, model.encode_all(model.encoder.prepare(test)), episodes)
     assert make_cell("three", test, episodes, predicted).accuracy > 0.6  # Chance is a third.
     assert np.mean(training.loss[-10:]) < np.mean(training.loss[:10]) / 2
 
 
 def test_ridge_scores_alike_with_and_without_the_shared_gram_matrix():
-    model = build_model(Recipe(method="ridge"), 0, CPU)
+    model = build_model(config(method="ridge"), CPU)
     generator = torch.Generator().manual_seed(0)
     encoded = {"vectors": torch.randn(30, 16, generator=generator)}
     rows = torch.stack([torch.randperm(30, generator=generator)[:14] for _ in range(4)])

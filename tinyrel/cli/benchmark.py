@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from tinyrel.models.summary import Table
+    from tinyrel.models.benchmark.summary import ScoreTable
 
 app = typer.Typer()
 
@@ -21,16 +21,18 @@ Number = float | None
 def benchmark(
     source: Annotated[str, Argument(help="A dataset's name, a file or a folder.")] = "tinyrel_cm",
     out: Annotated[Path | None, Option(help="Folder for the results. [default: in runs/]")] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace another run in --out.")] = False,
     preset: Annotated[str, Option(help="fast, best, or paper for the paper's settings.")] = "fast",
     protocol: Annotated[str, Option(help="strict, or paper to allow shared sentences.")] = "strict",
     method: Annotated[
         Text,
         Option(
-            help="ridge, proto, hatt, mlman, gnn, snail, bert-pair, matching, proto-att, relation."
+            help="ridge, proto, hatt, mlman, gnn, snail, bert-pair, matching, proto-att, relation, "
+            "or module:Class."
         ),
     ] = None,
     encoder: Annotated[
-        Text, Option(help="cnn, lstm, transformer, ngrams, or a Hugging Face name or folder.")
+        Text, Option(help="cnn, lstm, transformer, ngrams, a Hugging Face model, or module:Class.")
     ] = None,
     vectors: Annotated[Text, Option(help="A GloVe or word2vec file, a model, or random.")] = None,
     layers: Annotated[Count, Option(help="Layers of a pretrained encoder to keep.")] = None,
@@ -53,6 +55,7 @@ def benchmark(
     max_tokens: Annotated[Count, Option(help="The window around the mentions.")] = None,
     seed: Annotated[int, Option(help="Fixes the split, the episodes and the training.")] = 0,
     device: Annotated[Text, Option(help="cpu or cuda. [default: cuda if present]")] = None,
+    stack: Annotated[Count, Option(help="Models to train as one. [default: 72 on a GPU]")] = None,
 ) -> None:
     """Train a few-shot model, and test it on classes that it has not seen."""
     settings = dict(locals())
@@ -60,9 +63,9 @@ def benchmark(
         settings[name] = comma_separated(settings[name] or "")
 
     from tinyrel.models.benchmark import run_benchmark
-    from tinyrel.models.summary import benchmark_tables, conditions
+    from tinyrel.models.benchmark.summary import benchmark_tables, conditions
 
-    results = run_benchmark(**settings)
+    results = run_benchmark(runs="runs", **settings)
     print_tables(benchmark_tables(results))
     typer.echo(conditions(results))
 
@@ -71,7 +74,7 @@ def comma_separated(text: str) -> list[str]:
     return [item.strip() for item in text.replace("，", ",").split(",") if item.strip()]
 
 
-def print_tables(tables: "Sequence[Table]") -> None:
+def print_tables(tables: "Sequence[ScoreTable]") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table

@@ -1,7 +1,7 @@
 """`tinyrel train` and `tinyrel predict`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -20,10 +20,12 @@ Device = Annotated[str | None, Option(help="cpu or cuda. [default: cuda if prese
 def train(
     source: Annotated[str, Argument(help="Labelled data: a dataset's name, a file or a folder.")],
     out: Annotated[Path, Option(help="A new folder for the model.")],
-    preset: Annotated[str, Option(help="fast, or best to fine-tune as well.")] = "fast",
+    preset: Annotated[
+        Literal["fast", "best", "paper"], Option(help="fast, or best to fine-tune as well.")
+    ] = "fast",
     encoder: Encoder = None,
     enrich: Annotated[list[str] | None, Option(help="A further source. Repeatable.")] = None,
-    steps: Annotated[int | None, Option(min=1, help="Training episodes.")] = None,
+    steps: Annotated[int | None, Option(min=0, help="Training episodes.")] = None,
     seed: int = 0,
     device: Device = None,
 ) -> None:

@@ -3,6 +3,7 @@
 import shutil
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.export import is_campaign
@@ -28,7 +29,7 @@ from tinyrel.sources import load_source
 YOU = "you"
 _MARKER = ".tinyrel-demo"
 # It needs no download, and trains in seconds.
-_MODEL = {"encoder": "ngrams", "steps": 20}
+_MODEL: dict[str, Any] = {"encoder": "ngrams", "steps": 20}
 
 
 def run_demo(folder: Path | str) -> None:
@@ -117,6 +118,8 @@ def _benchmark(folder: Path) -> None:
     from tinyrel.models.benchmark import run_benchmark
 
     out = folder / "benchmark"
-    results = run_benchmark(folder / "dataset", out, **_MODEL, shots=(5,), episodes=200)
+    results = run_benchmark(
+        folder / "dataset", out, replace=True, **_MODEL, shots=(5,), episodes=200
+    )
     cells = ", ".join(f"{cell.group} {cell.accuracy:.0%}" for cell in results.cells)
     notice(f"5. Benchmarked a character n-gram model at 5 shots ({cells}): {out / 'report.html'}")

@@ -1,0 +1,68 @@
+"""A benchmark's design: what is tested and how. The model's own settings are in its config."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from tinyrel.episodes import Protocol
+from tinyrel.models.common.traits import several_sources
+from tinyrel.models.config import SETTINGS
+from tinyrel.models.parts import Preset
+from tinyrel.settings import Settings, validated
+from tinyrel.sources import Data, Source, load_source
+
+
+def _name_or_source(data: Data) -> str | Source:
+    """Data in memory is read at once, since it may be a generator."""
+    return os.fspath(data) if isinstance(data, str | os.PathLike) else load_source(data)
+
+
+def _several(value: object) -> object:
+    return [value] if isinstance(value, str | int | os.PathLike) else value
+
+
+Given = Annotated[Any, BeforeValidator(_name_or_source)]
+"""A SOURCE's name, or a Source."""
+
+
+class Design(Settings):
+    source: Given = "tinyrel_cm"
+    preset: Preset = "fast"
+    protocol: Protocol = "strict"
+    train: Given = None
+    test: Given = None
+    enrich: Annotated[tuple[Given, ...], BeforeValidator(several_sources)] = ()
+    train_size: float | None = None
+    """Shrink the training data to one of the paper's sets: 0.22, 1, 2.23 or 7."""
+    groups: Annotated[tuple[str, ...], BeforeValidator(_several)] = ()
+    ways: Annotated[tuple[Annotated[int, Field(ge=2)], ...], BeforeValidator(_several)] = ()
+    shots: Annotated[tuple[PositiveInt, ...], BeforeValidator(_several)] = ()
+    episodes: int = Field(2000, ge=1, le=100_000)
+    device: str | None = None
+    stack: PositiveInt | None = None
+    """How many models to train as one, at most."""
+
+    @property
+    def source_names(self) -> list[str]:
+        """Every SOURCE that is read by name."""
+        main = None if self.train and self.test else self.source
+        return [s for s in (main, self.train, self.test, *self.enrich) if isinstance(s, str)]
+
+    def settings(self) -> dict[str, Any]:
+        """What shapes the result, as JSON values. The device and the stack only shape its speed."""
+
+        def named(given: str | Source | None) -> str | None:
+            return given.name if isinstance(given, Source) else given
+
+        sources = {key: named(getattr(self, key)) for key in ("source", "train", "test")}
+        plain = self.model_dump(mode="json", exclude={*sources, "enrich", "device", "stack"})
+        return {**sources, "enrich": list(map(named, self.enrich)), **plain}
+
+
+def split_settings(settings: Mapping[str, Any]) -> tuple[Design, dict[str, Any]]:
+    """The design, and the model's settings. None stands for the default."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    models = {name: given.pop(name) for name in SETTINGS & given.keys()}
+    return validated(Design, given), models

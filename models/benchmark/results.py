@@ -1,0 +1,131 @@
+"""What a benchmark measured, and the files that hold it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import orjson
+import torch
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, Field
+
+from tinyrel.episodes import Episodes, Indexes
+from tinyrel.errors import input_error
+from tinyrel.instance import Instance
+from tinyrel.io.reading import read_json
+from tinyrel.io.writing import write_json, write_json_lines
+from tinyrel.models.common.fingerprints import sampled_fingerprint
+from tinyrel.models.training.record import Training
+from tinyrel.settings import validated
+
+FORMAT_VERSION = 2
+
+
+class Cell(BaseModel):
+    """One group at one N and K. `ci95` is the half-width of the interval over episodes."""
+
+    group: str
+    ways: int
+    shots: int
+    episodes: int
+    accuracy: float
+    ci95: float
+    draw: str
+    """Equal in two cells only if they tested the same episodes."""
+    labels: list[str]
+    confusion: list[list[int]]
+    """Queries by true label, then by predicted label. Any "none of the above" comes last."""
+    by_episode: list[float] = Field(repr=False)
+    """Each episode's accuracy, for paired comparisons."""
+
+
+class Results(BaseModel):
+    """What `run_benchmark` returns, and `results.json` holds."""
+
+    format_version: int = FORMAT_VERSION
+    fingerprint: str = ""
+    """Of the settings, data and weights. Format 1 has none."""
+    config: dict[str, Any]
+    cells: list[Cell]
+    training: list[Training]
+    selection: str | None = None
+    """A warning, if the way in which the test instances were chosen makes them easy."""
+    machine: str
+    seconds: float
+    processor_seconds: float
+
+    @property
+    def accuracy(self) -> float:
+        """The mean over all cells."""
+        return fmean(cell.accuracy for cell in self.cells)
+
+    def write(self, folder: Path) -> None:
+        """`results.json` comes last: a folder that has it is finished."""
+        write_json_lines(folder / "accuracies.jsonl", (cell.by_episode for cell in self.cells))
+        summary = self.model_dump(mode="json", exclude={"cells": {"__all__": {"by_episode"}}})
+        write_json(folder / "results.json", summary)
+
+    @classmethod
+    def read(cls, folder: str | Path) -> "Results":
+        path = Path(folder) / "results.json"
+        summary = read_json(path)
+        try:
+            if summary["format_version"] > FORMAT_VERSION:
+                raise input_error(path, None, "a newer tinyrel wrote this; upgrade to read it")
+            lines = path.with_name("accuracies.jsonl").read_bytes().splitlines()
+            for cell, line in zip(summary["cells"], lines, strict=True):
+                cell["by_episode"] = orjson.loads(line)
+        except (KeyError, TypeError, ValueError):
+            raise input_error(
+                folder, None, "these results are damaged; delete the folder"
+            ) from None
+        return validated(cls, summary, path)
+
+
+def half_width(values: ArrayLike) -> float:
+    """Of the 95% interval of a mean of many independent values."""
+    array = np.asarray(values)
+    return float(1.96 * array.std(ddof=1) / len(array) ** 0.5) if len(array) > 1 else 1.0
+
+
+def make_cell(
+    group: str, instances: Sequence[Instance], episodes: Episodes, predicted: Indexes
+) -> Cell:
+    chosen, true = episodes.label_numbers(predicted), episodes.label_numbers(episodes.targets)
+    by_episode = (chosen == true).mean(axis=1)
+    size = max(len(episodes.labels), chosen.max() + 1, true.max() + 1)
+    confusion = np.bincount((true * size + chosen).ravel(), minlength=size * size)
+    return Cell(
+        group=group,
+        ways=episodes.ways,
+        shots=episodes.shots,
+        episodes=len(episodes),
+        accuracy=round(by_episode.mean(), 6),
+        ci95=round(half_width(by_episode), 6),
+        draw=sampled_fingerprint(
+            [instance.id for instance in instances],
+            map(torch.from_numpy, (episodes.support, episodes.queries)),
+        ),
+        labels=list(episodes.labels),
+        confusion=confusion.reshape(size, size).tolist(),
+        by_episode=by_episode.round(6).tolist(),
+    )
+
+
+def episode_records(
+    group: str, instances: Sequence[Instance], episodes: Episodes, predicted: Indexes
+) -> Iterator[dict[str, Any]]:
+    """The lines of `episodes.jsonl`."""
+    ids = np.array([instance.id for instance in instances], dtype=object)
+    labels = np.array([*episodes.labels, None], dtype=object)[episodes.label_numbers(predicted)]
+    for support, queries, chosen in zip(episodes.support, episodes.queries, labels, strict=True):
+        yield {
+            "group": group,
+            "ways": episodes.ways,
+            "shots": episodes.shots,
+            "support": ids[support.ravel()].tolist(),
+            "queries": ids[queries.ravel()].tolist(),
+            "predicted": chosen.tolist(),
+        }

@@ -1,0 +1,1 @@
+"""What encoders, methods and the trainer all use."""

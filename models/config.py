@@ -1,0 +1,129 @@
+"""A config: every setting that decides how one model is built and trained."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, InstanceOf
+
+from tinyrel.models.common.fingerprints import fingerprint
+from tinyrel.models.parts import Choice, DataTraits
+from tinyrel.settings import Settings
+
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+EPISODE_SETTINGS = frozenset(
+    {
+        "support_classifier",
+        "loloss",
+        "matching_weight",
+        "train_ways",
+        "within_families",
+        "optimizer",
+        "learning_rate",
+        "fast_learning_rate",
+        "gradient_limit",
+        "slow_every",
+    }
+)
+"""The settings that only training by episodes reads."""
+
+PATH_SETTINGS = ("method", "encoder", "tuned_encoder", "vectors")
+"""The settings that may name a file or a folder."""
+
+
+class Config(Settings):
+    """`presets.resolve` makes one. The defaults here are those of the MICK authors' code."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    method: InstanceOf[Choice]
+    encoder: InstanceOf[Choice] | None = None
+    """None for a method that reads the text itself."""
+    data: InstanceOf[DataTraits]
+    """What is true of the data. It is found, and cannot be set."""
+    chosen: frozenset[str] = frozenset()
+    """The names of the settings that the user gave."""
+    seed: Seed = 0
+
+    # Read by some encoders.
+    vectors: str | None = None
+    """`random`, a GloVe or word2vec file, or a pretrained model whose input embeddings serve."""
+    layers: int | None = Field(None, ge=1)
+    """How many layers of a pretrained encoder to keep. All by default."""
+    tuned_encoder: str | None = None
+    """A BERT whose upper layers are fine-tuned, to add views to those of the frozen `encoder`."""
+    max_tokens: int = Field(80, ge=8, le=240)
+    fold_characters: bool = True
+    """Give a tokenizer small letters and plain quotation marks where it lacks the others."""
+    dropout: float = Field(0.2, ge=0, lt=1)
+    """On the token embeddings."""
+    relu: bool = True
+    """Whether the CNN's filters are followed by a ReLU."""
+
+    # Read by Proto.
+    distance: Literal["plain", "squared"] = "squared"
+
+    # The training data.
+    label_noise: float = Field(0, ge=0, le=1)
+    max_training: int | None = Field(None, ge=2)
+    train_shots: int = Field(15, ge=1)
+    train_queries: int = Field(5, ge=1)
+
+    # Training by episodes.
+    steps: int = Field(40_000, ge=0)
+    train_ways: int = Field(5, ge=2)
+    within_families: bool = False
+    """Draw each training episode from one group, as test episodes are."""
+    support_classifier: bool = True
+    loloss: float = Field(0, ge=0)
+    matching_weight: float = Field(1, gt=0)
+    """The weight of the method's own loss, where the support classifier's has 1."""
+    optimizer: Literal["sgd", "adam"] = "sgd"
+    learning_rate: float = Field(0.1, gt=0)
+    fast_learning_rate: float = Field(0.1, gt=0)
+    gradient_limit: float | None = Field(10, gt=0)
+    """Longer gradients are scaled down to this norm."""
+    slow_every: int = Field(1, ge=1)
+    """Algorithm 1's ε: the episodes between two steps of the slow learner."""
+
+    @property
+    def episode_size(self) -> int:
+        """The instances of each class in a training episode."""
+        return self.train_shots + self.train_queries
+
+    @property
+    def parts(self) -> list[Choice]:
+        return [self.method, self.encoder] if self.encoder else [self.method]
+
+    @property
+    def weights(self) -> list[str]:
+        """The names and paths of the pretrained weights that the model reads."""
+        named = [self.encoder.weights if self.encoder else None, self.tuned_encoder, self.vectors]
+        return [name for name in named if name and name != "random"]
+
+    @property
+    def title(self) -> str:
+        """What the system is, for a table's row."""
+        title = " on ".join(part.kind.title(part.short_name) for part in self.parts)
+        if self.tuned_encoder:
+            title += f" + tuned {self.tuned_encoder.rstrip('/').rpartition('/')[2]}"
+        if self.support_classifier and self.steps:
+            title += " + support classifier"
+        if self.loloss and self.steps:
+            title += " + LoLoss"
+        return title
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting as a JSON value, with the method and the encoder by name."""
+        names = {"method": self.method.name, "encoder": self.encoder and self.encoder.name}
+        return names | self.model_dump(mode="json", include=SETTINGS - names.keys())
+
+    def fingerprint(self) -> str:
+        """It covers the code of a user's parts, but not pretrained weights."""
+        return fingerprint((self.settings(), self.data, [part.code for part in self.parts]))
+
+    def changed(self, **changes: Any) -> "Config":
+        return self.model_copy(update=changes)
+
+
+SETTINGS = set(Config.model_fields) - {"data", "chosen"}
+"""The names that a user can set."""

@@ -1,0 +1,41 @@
+"""Features on disk, one row for each sentence, so that an interrupted run loses none."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tinyrel.errors import input_error
+from tinyrel.io.cache import cache_dir
+
+
+class FeatureCache:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def get(self, key: bytes) -> Tensor | None:
+        row = self._connection.execute("SELECT value FROM features WHERE key = ?", [key]).fetchone()
+        return torch.from_numpy(np.frombuffer(row[0], np.float16).copy()) if row else None
+
+    def put(self, keys: Sequence[bytes], features: Sequence[Tensor]) -> None:
+        rows = zip(keys, (row.numpy().tobytes() for row in features), strict=True)
+        with self._connection:
+            self._connection.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", rows)
+
+
+@contextmanager
+def open_feature_cache(name: str) -> Iterator[FeatureCache]:
+    """The cache of one encoder, which is named after its weights."""
+    path = cache_dir() / "features" / f"{name}.sqlite"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as sql:
+            sql.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, value BLOB)")
+            yield FeatureCache(sql)
+    except sqlite3.DatabaseError as error:
+        raise input_error(
+            path, None, f"{error}; this is only a cache, and can be deleted"
+        ) from None

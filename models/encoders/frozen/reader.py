@@ -1,0 +1,128 @@
+"""One pass of a frozen pretrained encoder over marked sentences, through the feature cache."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from tinyrel.instance import Instance
+from tinyrel.models.common.devices import fast_precision
+from tinyrel.models.common.fingerprints import fingerprint, sampled_fingerprint
+from tinyrel.models.config import Config
+from tinyrel.models.encoders.base import pad, token_mask
+from tinyrel.models.encoders.frozen.feature_cache import open_feature_cache
+from tinyrel.models.encoders.hub import load_pretrained, weights_version
+from tinyrel.models.encoders.marking import (
+    EVENT_REGIONS,
+    RELATION_REGIONS,
+    Marked,
+    Marker,
+    region_shares,
+)
+from tinyrel.models.parts import DataTraits
+from tinyrel.runtime.progress import notice, progress_bar
+
+_WORTH_A_NOTICE = 200
+
+Summaries = Tensor | list[Tensor]
+"""For each sentence of a batch, a flat half-precision tensor."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that decides what a reader gives. Models for which it is equal share one reader."""
+
+    name: str
+    version: str
+    layers: int | None
+    data: DataTraits
+    max_tokens: int
+    fold_characters: bool
+
+    @classmethod
+    def of(cls, name: str, config: Config, layers: int | None = None) -> "Reading":
+        data = replace(config.data, labels=0)
+        version = weights_version(name)
+        return cls(name, version, layers, data, config.max_tokens, config.fold_characters)
+
+
+class Reader(ABC):
+    regions: tuple[str, ...]
+
+    def __init__(self, reading: Reading) -> None:
+        tokenizer, self.model = load_pretrained(reading.name)
+        self.marker = Marker(
+            tokenizer, reading.data, reading.max_tokens, fold_characters=reading.fold_characters
+        )
+        self.regions = EVENT_REGIONS if reading.data.events else RELATION_REGIONS
+
+    def take_fingerprints(self, layout: object) -> None:
+        """Hash the weights and the summaries' layout, before `read` lowers the precision."""
+        self.fingerprint = fingerprint(layout, self.model.parameters())
+        self.sampled_fingerprint = sampled_fingerprint(layout, self.model.parameters())
+
+    @abstractmethod
+    def summarise(self, states: Sequence[Tensor], shares: Tensor, ids: Tensor) -> Summaries:
+        """What is kept of each sentence of a batch.
+
+        `states` are [B, T, hidden] by depth, and `shares` [B, regions, T] average each region.
+        """
+
+    def read(
+        self, instances: Sequence[Instance], device: torch.device, *, keep: bool
+    ) -> Iterator[tuple[list[int], Summaries]]:
+        """Batches of rows with their summaries, in no order. `keep` uses the cache on disk."""
+        marked = dict(enumerate(map(self.marker.mark, instances)))
+        if not keep:
+            yield from self._encoded(marked, device)
+            return
+        keys = [hashlib.blake2b(repr(m).encode(), digest_size=16).digest() for m in marked.values()]
+        precision = str(fast_precision(device)).removeprefix("torch.")
+        with open_feature_cache(f"{self.fingerprint}-{precision}") as stored:
+            for row, key in enumerate(keys):
+                if (found := stored.get(key)) is not None:
+                    del marked[row]
+                    yield [row], found[None]
+            if len(marked) >= _WORTH_A_NOTICE:
+                notice(f"Encoding {len(marked):,} sentences with {self.model.name_or_path}, once.")
+            for rows, summaries in self._encoded(marked, device):
+                stored.put([keys[row] for row in rows], [each.cpu() for each in summaries])
+                yield rows, summaries
+
+    def _encoded(
+        self, marked: Mapping[int, Marked], device: torch.device
+    ) -> Iterator[tuple[list[int], Summaries]]:
+        lengths = {row: len(sentence.ids) for row, sentence in marked.items()}
+        if marked:
+            self.model.to(device, fast_precision(device))
+        with progress_bar("Encoding", sum(lengths.values())) as advance:
+            for rows in batches_by_length(lengths, device):
+                yield rows, self._encode([marked[row] for row in rows], device)
+                advance(sum(lengths[row] for row in rows))
+
+    @torch.no_grad()
+    def _encode(self, batch: list[Marked], device: torch.device) -> Summaries:
+        ids = pad([marked.ids for marked in batch], self.marker.tokenizer.pad_token_id or 0)
+        mask = token_mask(torch.tensor([len(marked.ids) for marked in batch]), ids.shape[1])
+        shares = region_shares(batch, self.regions, device)
+        ids, mask = ids.to(device, non_blocking=True), mask.to(device, non_blocking=True)
+        states = self.model(ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        return self.summarise(states, shares, ids)
+
+
+def batches_by_length(lengths: Mapping[int, int], device: torch.device) -> Iterator[list[int]]:
+    """On a CPU a batch has one length, so that padding neither costs time nor changes rounding.
+
+    A GPU gains more from large batches, so there the lengths need only be alike.
+    """
+    step, tokens = (1, 1024) if device.type == "cpu" else (32, 32_768)
+    alike: dict[int, list[int]] = {}
+    for row, length in lengths.items():
+        rounded_up = length + -length % step
+        alike.setdefault(rounded_up, []).append(row)
+    for length, rows in sorted(alike.items(), reverse=True):
+        size = max(1, tokens // length)
+        yield from (rows[first : first + size] for first in range(0, len(rows), size))

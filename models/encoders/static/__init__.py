@@ -1,0 +1,1 @@
+"""The papers' encoders, which read frozen token vectors and are trained from scratch."""

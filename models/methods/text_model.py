@@ -1,0 +1,67 @@
+"""A TextMethod in the form that the evaluator works on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tinyrel.errors import TinyrelError
+from tinyrel.instance import Instance
+from tinyrel.models.common.tensor_files import Checkpoints
+from tinyrel.models.common.training_set import TrainingSet
+from tinyrel.models.encoders.base import Encoder, Inputs
+from tinyrel.models.methods.base import Method
+from tinyrel.models.methods.text import TextMethod
+
+
+class _Sentences(Encoder):
+    """Keeps the instances that it last prepared, and encodes each as its row number."""
+
+    width = 1
+
+    def prepare(self, instances: Sequence[Instance]) -> Inputs:
+        # An id or a further field could give the label away, too.
+        self.instances = [
+            Instance(text=i.text, head=i.head, tail=i.tail, trigger=i.trigger, group=i.group)
+            for i in instances
+        ]
+        return {"rows": torch.arange(len(instances))}
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        return inputs["rows"][:, None]
+
+
+class TextModel(Method):
+    encoder: _Sentences
+    episodes_at_once = 1
+
+    def __init__(self, method: TextMethod) -> None:
+        super().__init__()
+        self.method, self.encoder = method, _Sentences()
+
+    def fit(self, training: TrainingSet, checkpoints: Checkpoints) -> Inputs:
+        self.method.fit(training.instances)
+        return {}
+
+    def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
+        episodes = zip(support.tolist(), queries.tolist(), strict=True)
+        return torch.from_numpy(np.stack([self._score_episode(*rows) for rows in episodes]))
+
+    def _score_episode(self, support: list[list[int]], queries: list[int]) -> np.ndarray:
+        instances = self.encoder.instances
+        # Queries are drawn class by class. Sorted by a hash, their order tells the method nothing.
+        order = np.argsort([instances[row].id for row in queries], kind="stable")
+        scores = np.asarray(
+            self.method.score(
+                [[instances[row] for row in rows] for rows in support],
+                [instances[queries[place]] for place in order],
+            ),
+            dtype=float,
+        )
+        if scores.shape != (len(queries), len(support)):
+            raise TinyrelError(
+                f"{type(self.method).__name__}.score must give {len(queries)} rows of "
+                f"{len(support)} scores, one row for each query, but gave the shape {scores.shape}"
+            )
+        return scores[order.argsort()]

@@ -1,0 +1,99 @@
+"""What methods and encoders have in common: each describes itself, and is chosen the same way."""
+
+import inspect
+import secrets
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from tinyrel.models.common.fingerprints import files_fingerprint
+
+if TYPE_CHECKING:
+    from tinyrel.models.config import Config
+
+Preset = Literal["fast", "best", "paper"]
+
+
+@dataclass(frozen=True)
+class DataTraits:
+    """What a model must know of its data before it is built."""
+
+    chinese: bool
+    events: bool
+    labels: int = 0
+    """How many labels the training data has."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a part's defaults may depend on."""
+
+    preset: Preset
+    data: DataTraits
+    frozen: bool
+    """Whether the encoder gives fixed features, so that episodes train only a small head."""
+    chosen: Mapping[str, Any]
+    """The settings that the user gave."""
+
+
+class Part:
+    """A method or an encoder. A subclass inherits all that its parent declares."""
+
+    settings: ClassVar[frozenset[str]] = frozenset()
+    """The fields of `Config` that this part reads. A setting that no part reads is refused."""
+    stackable: ClassVar[bool] = False
+    """Whether several can train as one under `torch.func.vmap`: in training, the part draws no
+    random numbers, and neither its shapes nor its branches depend on a tensor's values."""
+
+    @classmethod
+    def defaults(cls, context: Context) -> dict[str, Any]:
+        """The settings in which this part differs from the preset."""
+        return {}
+
+    @classmethod
+    def check(cls, config: "Config") -> None:
+        """Raise TinyrelError if this part cannot work under the config."""
+
+    @classmethod
+    def title(cls, name: str) -> str:
+        """How a table's row refers to the part that was chosen by this name."""
+        return name
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The method or the encoder of a config."""
+
+    name: str
+    kind: type[Any]
+    prototype: Part | None = field(default=None, hash=False, repr=False)
+    """The user's own object, if one was given instead of a class."""
+    weights: str | None = None
+    """The pretrained model that the name stands for, if it stands for one."""
+
+    def create(self) -> Any:
+        """A new part, so that no fold can learn from another."""
+        return self.kind() if self.prototype is None else deepcopy(self.prototype)
+
+    @property
+    def short_name(self) -> str:
+        """Without its module, owner or folders."""
+        return self.name.replace("\\", "/").rstrip("/").rpartition("/")[2].rpartition(":")[2]
+
+    @cached_property
+    def code(self) -> str:
+        """A hash of the files that define a user's part, which changes when one is edited.
+
+        An object, or a class from a notebook, can change unseen. So its hash is never the same.
+        """
+        libraries = ("tinyrel.", "torch.", "abc.", "builtins.", "typing.")
+        users = [c for c in self.kind.__mro__ if not f"{c.__module__}.".startswith(libraries)]
+        if self.prototype is not None:
+            return secrets.token_hex(12)
+        try:
+            return files_fingerprint(Path(inspect.getfile(kind)) for kind in users)
+        except (OSError, TypeError):
+            return secrets.token_hex(12)
