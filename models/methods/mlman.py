@@ -33,7 +33,9 @@ class MLMAN(Method):
     @classmethod
     def defaults(cls, context: Context) -> dict[str, Any]:
         if context.preset == "paper":
-            return {"slow_every": 3}
+            # Without the support classifier, the authors' encoder steps after every episode.
+            is_baseline = context.chosen.get("support_classifier") is False
+            return {"slow_every": 1 if is_baseline else 3}
         return {"steps": 300, "train_shots": 3, "train_queries": 1}
 
     @classmethod

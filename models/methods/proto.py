@@ -1,9 +1,12 @@
 """Prototypical networks (Snell et al., 2017)."""
 
+from typing import Any
+
 from torch import Tensor
 
 from tinyrel.models.config import Config
 from tinyrel.models.methods.base import VectorMethod
+from tinyrel.models.parts import Context
 
 
 class Proto(VectorMethod):
@@ -11,6 +14,13 @@ class Proto(VectorMethod):
 
     stackable = True
     settings = VectorMethod.settings | {"distance"}
+
+    @classmethod
+    def defaults(cls, context: Context) -> dict[str, Any]:
+        if context.preset != "paper" or context.frozen or context.data.events:
+            return {}
+        # The MICK authors' Proto. They divide its mean loss by the five queries a class once more.
+        return {"distance": "plain", "matching_weight": 1 / 5, "gradient_limit": None}
 
     def build(self, config: Config) -> None:
         self.distance = config.distance

@@ -1,5 +1,7 @@
 """The CNN of both papers (Zeng et al., 2014): 200 filters of width 3, then a maximum."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,11 +9,17 @@ from torch.nn import functional
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Inputs, token_mask
 from tinyrel.models.encoders.static.base import POSITION_WIDTH, StaticEncoder
+from tinyrel.models.parts import Context
 
 
 class CNN(StaticEncoder):
     stackable = True
     settings = StaticEncoder.settings | {"relu"}
+
+    @classmethod
+    def defaults(cls, context: Context) -> dict[str, Any]:
+        is_micks = context.preset == "paper" and not context.data.events
+        return super().defaults(context) | {"relu": not is_micks}
 
     def build(self, config: Config) -> None:
         super().build(config)
