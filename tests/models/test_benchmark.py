@@ -4,14 +4,16 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.models.helpers import needs_cuda
+from tinyrel.episodes import NONE_OF_THE_ABOVE, Episodes
 from tinyrel.errors import TinyrelError
 from tinyrel.models.benchmark import run_benchmark
 from tinyrel.models.benchmark.plan import make_plan
 from tinyrel.models.benchmark.published import published_rows
-from tinyrel.models.benchmark.results import Results
+from tinyrel.models.benchmark.results import Results, episode_records, make_cell
 from tinyrel.models.benchmark.summary import benchmark_tables
 
 QUICK = {"steps": 10, "episodes": 40, "shots": [5]}
@@ -68,19 +70,40 @@ def test_true_labels_score_high_and_shuffled_labels_score_chance(
 
 
 @pytest.mark.parametrize("protocol", ["strict", "paper"])
-def test_no_test_instance_reaches_training_by_any_source(mirror, protocol):
-    settings = {
-        "enrich": ["tinyrel_cm"],
-        "train": "tinyrel_cm",
-        "protocol": protocol,
-        "episodes": 1,
-    }
-    for fold, _ in make_plan(settings).folds:
-        training = [instance for source in fold.training for instance in source.instances]
-        assert len(training) > 2 * 1000
-        assert fold.name not in {instance.group for instance in training}
-        shared = {i.sentence for i in training} & {i.sentence for i in fold.test}
-        assert protocol == "paper" or not shared
+def test_no_test_instance_reaches_training_by_any_source(toy, protocol):
+    data = toy()
+    asked = data[0]
+    copies = [
+        replace(asked, id=str(number), text=text, label="other", group=None)
+        for number, text in enumerate(
+            [asked.text[:-1] + "!?", asked.text + " And so it goes on.", asked.text[:-2]]
+        )
+    ]
+    enrichment = toy(groups=0, seed=1) + copies
+    settings = {"source": data, "train": data, "enrich": [data, enrichment], "protocol": protocol}
+    fold, _ = make_plan(settings | {"episodes": 1, "encoder": "ngrams"}).folds[0]
+    training = [instance for source in fold.training for instance in source.instances]
+    assert {i.label for i in training} - {"other"} == {"L1", "L3", "L5", "L7"}
+    assert sum(i.label == "other" for i in training) == (0 if protocol == "strict" else 3)
+
+
+def test_a_query_can_be_none_of_its_episodes_classes(toy):
+    episodes = Episodes(
+        labels=("a", "b", "c"),
+        classes=np.array([[2, 0]]),
+        support=np.array([[[0], [1]]]),
+        queries=np.array([[2, 3, 4]]),
+        targets=np.array([[1, NONE_OF_THE_ABOVE, NONE_OF_THE_ABOVE]]),
+    )
+    predicted = np.array([[1, NONE_OF_THE_ABOVE, 0]])
+    cell = make_cell("group", toy(), episodes, predicted)
+    assert cell.accuracy == pytest.approx(2 / 3)
+    assert cell.confusion == [[1, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 1, 1]]
+    assert next(episode_records("group", toy(), episodes, predicted))["predicted"] == [
+        "a",
+        None,
+        "c",
+    ]
 
 
 def test_test_sentences_change_nothing_that_is_trained(toy, tiny_bert):

@@ -36,7 +36,7 @@ settings = { source = "data.csv", enrich = ["more.jsonl"], steps = 4, episodes =
 [axes.encoder]
 ngrams = { encoder = "ngrams" }
 bert = { encoder = "bert" }
-cnn = { encoder = "cnn", vectors = "words.txt" }
+cnn = { encoder = "cnn", vectors = "words.txt", method = "sent_along:Mine" }
 """
 
 
@@ -160,6 +160,8 @@ def test_an_experiment_sends_its_data_and_survives_a_killed_worker(cluster, toy,
     write_instances(toy(classes=12, groups=0), Path("data.csv"))
     write_instances(toy(classes=14, groups=0, seed=1), Path("more.jsonl"))
     Path("words.txt").write_text("the 0.1 0.2\ncue1 0.5 -0.3\n")
+    module = "from tinyrel.models.methods.proto import Proto\nclass Mine(Proto): ..."
+    Path("sent_along.py").write_text(module)
     Path("grid.toml").write_text(GRID)
     local = run_experiment("grid.toml", "local")
     with cluster.killing_a_worker():

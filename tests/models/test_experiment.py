@@ -68,6 +68,13 @@ def test_finished_runs_are_kept_and_changed_settings_run_anew(run, tmp_path):
     assert len(list((tmp_path / "out").glob("*/results.json"))) == 6
 
 
+def test_the_report_of_one_part_keeps_the_parts_that_were_finished_before(run):
+    _, gains, _ = run(only={"loss": ["loloss"]})
+    assert "a gain needs plain" in gains.text
+    accuracy, gains, _ = run(only={"loss": ["plain"]})
+    assert (list(accuracy.tables[0].rows), len(gains.tables)) == (["plain", "loloss"], 1)
+
+
 def test_changed_data_is_run_anew(run, toy, save):
     before = run(only={"loss": ["plain"]})[0].tables
     save(toy(classes=12, groups=0, seed=1))
