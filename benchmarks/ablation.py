@@ -13,10 +13,9 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from tinyrel.models.training.fitting import build_model
 from tinyrel.models.benchmark.evaluator import encode_all, predict
-from tinyrel.models.training.fitting import fit_model
 from tinyrel.models.benchmark.plan import make_plan
+from tinyrel.models.training.fitting import build_model, fit_model
 
 CPU = torch.device("cpu")
 PROBE_VIEWS = ("ngrams", "layout", "all", "near", "between", "mention")

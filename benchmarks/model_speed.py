@@ -13,13 +13,13 @@ from tempfile import TemporaryDirectory
 import torch
 
 from benchmarks import plain_loop
-from tinyrel.models.training.fitting import build_model
-from tinyrel.models.common.devices import choose_device
-from tinyrel.models.encoders.hub import CHINESE_BERT
 from tinyrel.models.benchmark.evaluator import encode_all, predict
 from tinyrel.models.benchmark.plan import make_plan
-from tinyrel.models.training.tasks import Tasks
+from tinyrel.models.common.devices import choose_device
 from tinyrel.models.common.training_set import training_set
+from tinyrel.models.encoders.hub import CHINESE_BERT
+from tinyrel.models.training.fitting import build_model
+from tinyrel.models.training.tasks import Tasks
 from tinyrel.models.training.trainer import Trainer
 
 METHODS = ["proto", "matching", "proto-att", "relation", "hatt", "snail", "gnn"]

@@ -10,6 +10,7 @@ _MODULES = {
     "tinyrel.schema": ["Schema", "load_schema"],
     "tinyrel.errors": ["TinyrelError"],
     "tinyrel.sources": ["Source", "load_source"],
+    "tinyrel.io.reading": ["text_encoding"],
     "tinyrel.publish.loading": ["load_dataset"],
     "tinyrel.episodes": ["Episodes", "sample_episodes"],
     "tinyrel.evaluation": ["evaluate"],
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from tinyrel.evaluation import evaluate as evaluate
     from tinyrel.instance import Instance as Instance
     from tinyrel.instance import Span as Span
+    from tinyrel.io.reading import text_encoding as text_encoding
     from tinyrel.models.benchmark import Results as Results
     from tinyrel.models.benchmark import run_benchmark as run_benchmark
     from tinyrel.models.classifier import Classifier as Classifier

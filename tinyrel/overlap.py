@@ -19,12 +19,12 @@ def overlapping(texts: Iterable[str], others: Iterable[str]) -> set[str]:
     """Those of `texts` that equal, contain or lie inside one of `others`, compared as bare text."""
     bare = {text: bare_text(text) for text in set(texts)}
     ours, theirs = list(set(bare.values())), list(set(map(bare_text, set(others))))
-    found = {whole for _, whole in _containments(theirs, ours)}
-    found |= {part for part, _ in _containments(ours, theirs)}
+    found = {whole for _, whole in containments(theirs, ours)}
+    found |= {part for part, _ in containments(ours, theirs)}
     return {text for text, letters in bare.items() if letters in found}
 
 
-def _containments(parts: Sequence[str], wholes: Sequence[str]) -> Iterator[tuple[str, str]]:
+def containments(parts: Sequence[str], wholes: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each pair of a part and a whole in which it occurs."""
     by_prefix: dict[str, list[str]] = {}
     for part in parts:

@@ -20,7 +20,7 @@ from tinyrel.overlap import bare_text
 from tinyrel.runtime.progress import warn
 from tinyrel.shrink import SHRUNKEN, shrink
 from tinyrel.sources import Source, load_source
-from tinyrel.sources.conventions import Conventions, conventions_of
+from tinyrel.sources.catalog import NAMED, Conventions, conventions_of
 
 QUERIES = 5
 _USUAL_WAYS = 5
@@ -91,8 +91,9 @@ def make_plan(settings: Mapping[str, Any], read: Load = read_source) -> Plan:
     tested = load(design.test or design.source)
     tested.require_labels()
     conventions = conventions_of(design.test or design.source)
-    train = design.train or (design.source if design.test else None)
-    train = conventions_of(train).training_split_for(train) if train else conventions.train
+    train = design.train or (design.source if design.test else conventions.train)
+    if isinstance(train, str) and train in NAMED:
+        train = conventions_of(train).train or train
     design = design.model_copy(update={"train": train, "ways": design.ways or conventions.ways})
     tests = _tests(design, tested, conventions, seed)
     shots = design.shots or _shots_that_fit(conventions.shots, tests)

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from tinyrel.io.reading import chosen_encoding, text_encoding
 from tinyrel.io.writing import write_bytes
 from tinyrel.models.benchmark.design import split_settings
 from tinyrel.models.benchmark.folder import RunFolder
@@ -35,7 +36,7 @@ def run_all(
             yield from _run_together(folder, [(run, replace(plan)) for run, plan in batch])
     else:
         batches = [[run for run, _ in batch] for batch in _batches(waiting)]
-        work = partial(_plan_and_run, folder)
+        work = partial(_plan_and_run, folder, chosen_encoding())
         for names in map_with_models(work, batches, workers, None, in_order=False):
             yield from names
 
@@ -62,9 +63,11 @@ def _run_together(folder: Path, batch: Sequence[tuple[Run, Plan]]) -> Iterator[s
         yield run_folder.path.name
 
 
-def _plan_and_run(folder: Path, runs: list[Run]) -> list[str]:
+def _plan_and_run(folder: Path, encoding: str | None, runs: list[Run]) -> list[str]:
     read = cache(read_source)
-    return list(_run_together(folder, [(run, make_plan(run.settings, read)) for run in runs]))
+    with text_encoding(encoding):
+        plans = [(run, make_plan(run.settings, read)) for run in runs]
+    return list(_run_together(folder, plans))
 
 
 def _run_on_cluster(runs: list[Run], folder: Path, workers: int, scheduler: str) -> Iterator[str]:

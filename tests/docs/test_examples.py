@@ -22,7 +22,7 @@ from tinyrel.campaign.vote_tables import import_votes
 from tinyrel.cli import app
 from tinyrel.crawlers.align import align
 from tinyrel.crawlers.crawl import crawl
-from tinyrel.crawlers.profile import load_profile
+from tinyrel.crawlers.extract import load_profile
 from tinyrel.formats import read_instances, write_instances
 from tinyrel.io.downloads import UnavailableError
 from tinyrel.io.tables import write_table

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from tinyrel.check.findings import Finding, Placed, finding_of, grouped
-from tinyrel.overlap import _containments, bare_text
+from tinyrel.overlap import bare_text, containments
 from tinyrel.spacing import offsets_without_spaces
 
 
@@ -51,7 +51,7 @@ def _shared_sentences(rows: list[Placed], side: Callable[[Placed], object]) -> l
     by_text = grouped(rows, lambda row: bare_text(row.instance.text))
     sides = {text: set(map(side, same)) for text, same in by_text.items()}
     cases = {text: list(same) for text, same in by_text.items()}
-    for part, whole in _containments(list(by_text), list(by_text)):
+    for part, whole in containments(list(by_text), list(by_text)):
         if part != whole and len(sides[part] | sides[whole]) > 1:
             cases[part] += by_text[whole]
     return [case for case in cases.values() if len(set(map(side, case))) > 1]

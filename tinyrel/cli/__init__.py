@@ -16,6 +16,7 @@ from tinyrel.cli import (
     convert,
     crawl,
     demo,
+    evaluate,
     experiment,
     extract,
     predict,
@@ -39,7 +40,7 @@ app = typer.Typer(
 # In the order of the work, which is the order of `--help`.
 for module in (
     *(demo, crawl, extract, align, propose, campaign, serve, study),
-    *(check, convert, publish, benchmark, experiment, predict),
+    *(check, convert, publish, benchmark, experiment, predict, evaluate),
 ):
     app.add_typer(module.app)
     for command in module.app.registered_commands:

@@ -6,8 +6,7 @@ from contextlib import suppress
 from itertools import accumulate, pairwise, product
 
 from tinyrel.instance import Span
-from tinyrel.text import Range, occurrences
-from tinyrel.text import is_unspaced as is_unspaced
+from tinyrel.text import Range, is_unspaced, occurrences
 
 MAX_DRIFT = 10
 """By how many characters an annotation tool's offsets may be off and still be mended."""

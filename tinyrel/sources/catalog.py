@@ -12,6 +12,18 @@ SOURCE_OF = "Source of "
 
 
 @dataclass(frozen=True)
+class Conventions:
+    """How the field benchmarks on a dataset."""
+
+    train: str | None = None
+    """The SOURCE to train on when any of its splits is tested, or when its bare name is given."""
+    ways: tuple[int, ...] = ()
+    shots: tuple[int, ...] = (5, 10, 15)
+    paper_task: tuple[int, int] | None = None
+    """The ways and shots of the MICK paper's training episodes."""
+
+
+@dataclass(frozen=True)
 class Entry:
     name: str
     splits: Mapping[str, Pin | Path]
@@ -23,6 +35,7 @@ class Entry:
     license: str = "unknown"
     shrunken_from: str | None = None
     """The split from which the MICK paper's shrunken sets are drawn, as further splits."""
+    conventions: Conventions = Conventions()
 
 
 def _pins(repository: str, commit: str, path: str, **blob_ids: str) -> dict[str, Pin]:
@@ -76,6 +89,7 @@ _ENTRIES = (
         },
         license="mit",
         shrunken_from="train_wiki",
+        conventions=Conventions("fewrel:train_wiki", (5, 10), (1, 5), paper_task=(20, 10)),
     ),
     Entry(
         "crownpku",
@@ -107,3 +121,9 @@ _ENTRIES = (
     ),
 )
 NAMED = {entry.name: entry for entry in _ENTRIES}
+
+
+def conventions_of(source: object) -> Conventions:
+    """Those of a named dataset or of one of its splits. Any other source has the defaults."""
+    entry = NAMED.get(source.partition(":")[0]) if isinstance(source, str) else None
+    return entry.conventions if entry else Conventions()

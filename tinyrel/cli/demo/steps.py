@@ -1,6 +1,5 @@
 """The demo's steps. A rerun keeps the campaign and the study, and publishes the votes so far."""
 
-import shutil
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -20,9 +19,9 @@ from tinyrel.crawlers.crawl import crawl
 from tinyrel.errors import input_error
 from tinyrel.formats import read_instances
 from tinyrel.instance import Instance
-from tinyrel.io.writing import write_text
+from tinyrel.io.writing import free_name_for_copy, write_text
 from tinyrel.publish import publish
-from tinyrel.runtime.progress import notice
+from tinyrel.runtime.progress import notice, warn
 from tinyrel.schema import default_schema
 from tinyrel.sources import load_source
 
@@ -79,7 +78,9 @@ def demo_links(folder: Path, url: str) -> str:
 def _crawl_and_align(folder: Path, instances: list[Instance]) -> None:
     corpus, schema = folder / "corpus", default_schema()
     # An interrupted crawl cannot resume, since the site gets a new port each time.
-    shutil.rmtree(corpus, ignore_errors=True)
+    if corpus.exists():
+        kept = corpus.rename(free_name_for_copy(corpus))
+        warn(f"Crawling anew. The earlier {corpus} is kept as {kept.name}")
     with site.serving(site.build_pages(instances, schema)) as url:
         write_text(folder / "site.toml", site.profile(url, schema))
         crawled = crawl(folder / "site.toml", corpus, delay=0)
