@@ -13,9 +13,9 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from tinyrel.models.benchmark.evaluator import encode_all, predict
+from tinyrel.models.benchmark.evaluator import predict
 from tinyrel.models.benchmark.plan import make_plan
-from tinyrel.models.training.fitting import build_model, fit_model
+from tinyrel.models.training.fitting import Job, build_model, fit_model
 
 CPU = torch.device("cpu")
 PROBE_VIEWS = ("ngrams", "layout", "all", "near", "between", "mention")
@@ -23,7 +23,7 @@ PROBE_VIEWS = ("ngrams", "layout", "all", "near", "between", "mention")
 
 def accuracy(model, vectors, episodes):
     chosen = predict(model, model.for_testing({"vectors": vectors}), episodes)
-    return (chosen == np.arange(chosen.shape[1])[:, None]).mean()
+    return (chosen == episodes.targets).mean()
 
 
 def probe_accuracy(model, views, episodes):
@@ -31,7 +31,8 @@ def probe_accuracy(model, views, episodes):
         [view.float() @ view.float().T for n, view in views.items() if n.startswith(PROBE_VIEWS)]
     )
     right = []
-    for support, queries in zip(episodes.support, episodes.queries, strict=True):
+    drawn = zip(episodes.support, episodes.queries, episodes.targets, strict=True)
+    for support, queries, targets in drawn:
         rows, count = np.concatenate([support.ravel(), queries.ravel()]), support.size
         gram = grams[:, rows[:, None], rows].double()
         means = gram[:, :count].mean(1, keepdim=True)
@@ -41,20 +42,20 @@ def probe_accuracy(model, views, episodes):
         classes = torch.arange(len(support))
         weights, offsets = model.solve(kernel[:, :count], classes.repeat_interleave(len(support.T)))
         chosen = (kernel[:, count:] @ weights + offsets).argmax(-1).view(queries.shape)
-        right.append(float((chosen == classes[:, None]).float().mean()))
+        right.append((chosen.numpy() == targets).mean())
     return fmean(right)
 
 
-def variants(fold, recipe, untrained, views):
+def variants(fold, config, untrained, views):
     """Each row's name, model and test vectors. A row has all the parts of those above it."""
 
     def vectors(model):
-        return encode_all(model, views)["vectors"]
+        return model.encode_all(views)["vectors"]
 
     ngram_width = sum(view.shape[1] for name, view in views.items() if " at " not in name)
     yield "N-grams", untrained, vectors(untrained)[:, :ngram_width]
     yield "+ frozen BERT (no model)", untrained, vectors(untrained)
-    trained, _ = fit_model(fold.name, fold.training, recipe, CPU)
+    trained = fit_model(Job(fold.name, fold.training, config), CPU).model
     whole = vectors(trained)
     trained.encoder.log_weights.data.zero_()
     yield "+ whitening", untrained, vectors(trained)[:, : len(trained.encoder.classifiers)]
@@ -69,13 +70,13 @@ def main():
     parser.add_argument("--ways", type=int, nargs=1)
     parser.add_argument("--episodes", type=int)
     plan = make_plan(vars(parser.parse_args()) | {"protocol": "paper"})
-    untrained = build_model(plan.recipe, 0, CPU).requires_grad_(False)
+    untrained = build_model(plan.config, CPU).requires_grad_(False)
     rows = defaultdict(lambda: defaultdict(list))
     for fold, cells in plan.folds:
         views = untrained.encoder.prepare(fold.test)
         for cell in cells:
             rows["Probe"][cell.support.shape[2]].append(probe_accuracy(untrained, views, cell))
-        for name, model, vectors in variants(fold, plan.recipe, untrained, views):
+        for name, model, vectors in variants(fold, plan.config, untrained, views):
             for cell in cells:
                 rows[name][cell.support.shape[2]].append(accuracy(model, vectors, cell))
     for name, by_shots in rows.items():

@@ -12,7 +12,8 @@ import torch
 
 from tinyrel.episodes import members_by_label
 from tinyrel.models.benchmark.folds import by_group
-from tinyrel.models.classifier import Classifier, LinearHead
+from tinyrel.models.classifier import Classifier
+from tinyrel.models.classifier.head import LinearHead
 from tinyrel.sources import load_source
 
 SUPPORT_SIZES = {"1 a class": [1], "5 a class": [5], "15 a class": [15], "1, 5 or 20": [1, 20, 5]}

@@ -12,15 +12,15 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks import plain_loop
-from tinyrel.models.benchmark.evaluator import encode_all, predict
+from testkit import plain_loop
+from tinyrel.models.benchmark.evaluator import predict
 from tinyrel.models.benchmark.plan import make_plan
 from tinyrel.models.common.devices import choose_device
 from tinyrel.models.common.training_set import training_set
 from tinyrel.models.encoders.hub import CHINESE_BERT
 from tinyrel.models.training.fitting import build_model
 from tinyrel.models.training.tasks import Tasks
-from tinyrel.models.training.trainer import Trainer
+from tinyrel.models.training.trainer import Trainee, Trainer
 
 METHODS = ["proto", "matching", "proto-att", "relation", "hatt", "snail", "gnn"]
 
@@ -48,23 +48,26 @@ def seconds_each(action, budget=4.0):
     return (time.perf_counter() - started) / count
 
 
-def time_training(model, inputs, tasks, recipe):
-    trainer = Trainer(model.train(), inputs, recipe)
-    ours = seconds_each(lambda step: trainer.slow_step([tasks.draw(step)]).tolist())
-    classifier = torch.nn.Linear(*model.support_classifier_shape[::-1]).to(trainer.device)
-    fast = torch.optim.SGD(classifier.parameters(), recipe.fast_learning_rate)
-    slow = type(trainer.optimizer)(trainer.weights, recipe.learning_rate)
+def time_training(model, inputs, tasks, config):
+    trainer = Trainer([Trainee("timed", model.train(), inputs, tasks)])
+    ours = seconds_each(
+        lambda step: trainer.slow_step(*trainer.draw(range(step, step + 1))).tolist()
+    )
+    shape = model.support_classifier_shape(config.train_ways)
+    classifier = torch.nn.Linear(*shape[::-1]).to(trainer.device)
+    fast = torch.optim.SGD(classifier.parameters(), config.fast_learning_rate)
+    slow = type(trainer.optimizer)(trainer.weights, config.learning_rate)
 
     def plain_step(step):
-        episode = torch.from_numpy(tasks.draw(step)).to(trainer.device)
-        plain_loop.training_step(model, inputs, episode, recipe.train_shots, classifier, fast, slow)
+        episode = torch.from_numpy(tasks.draw(step).rows).to(trainer.device)
+        plain_loop.training_step(model, inputs, episode, config.train_shots, classifier, fast, slow)
 
     return ours, seconds_each(plain_step)
 
 
 def time_evaluation(model, inputs, episodes):
     started = time.perf_counter()
-    predicted = predict(model, encode_all(model, inputs), episodes)
+    predicted = predict(model, model.encode_all(inputs), episodes)
     ours = time.perf_counter() - started
     started = time.perf_counter()
     plain_loop.predict(model, inputs, episodes, 1)
@@ -81,6 +84,7 @@ def main():
     parser.add_argument("--encoder")
     parser.add_argument("--layers", type=int)
     parser.add_argument("--device")
+    parser.add_argument("--preset")
     parser.add_argument("--episodes", type=int, default=2000, help="0 times training alone")
     arguments = parser.parse_args()
     device = choose_device(arguments.device)
@@ -97,18 +101,20 @@ def main():
                 "episodes": arguments.episodes or 1,
                 "protocol": "paper",
                 "train_ways": 6 if method in ("gnn", "snail") else 5,
+                "ways": 6,
+                "preset": arguments.preset,
             }
         )
-        [(fold, [episodes])], recipe = plan.folds, plan.recipe
-        training = training_set(fold.training, recipe)
-        model = build_model(recipe, 0, device)
+        [(fold, [episodes])], config = plan.folds, plan.config
+        training = training_set(fold.training, config)
+        model = build_model(config, device)
         inputs, test = (
             {name: tensor.to(device) for name, tensor in model.encoder.prepare(part).items()}
             for part in (training.instances, fold.test)
         )
-        ours, plain = time_training(model, inputs, Tasks(training, recipe), recipe)
+        ours, plain = time_training(model, inputs, Tasks(training, config), config)
         print(
-            f"{method}: a {recipe.train_ways}-way {recipe.train_shots}-shot step takes "
+            f"{method}: a {config.train_ways}-way {config.train_shots}-shot step takes "
             f"{1000 * ours:.1f} ms against {1000 * plain:.1f} ms: {plain / ours:.1f} times as fast",
             flush=True,
         )
