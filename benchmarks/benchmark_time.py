@@ -28,6 +28,7 @@ def main() -> None:
                 "benchmark",
                 "--protocol",
                 protocol,
+                "--replace",
                 "--out",
                 str(out / name),
             ]

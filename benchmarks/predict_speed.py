@@ -36,7 +36,7 @@ def plain_loop(tokenizer, model, texts):
 
 def throughput(support, queries):
     classifier = Classifier(support)
-    tokenizer, model = load_pretrained(classifier.recipe.encoder)
+    tokenizer, model = load_pretrained(classifier.config.encoder.name)
     runs = {
         "tinyrel": lambda: list(classifier.predict(queries)),
         "plain loop": lambda: plain_loop(tokenizer, model, [query.text for query in queries]),
