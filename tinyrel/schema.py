@@ -80,6 +80,8 @@ class Quorum(Settings):
 
 
 class Schema(Settings):
+    """Entity types, the labels that each pair of them can take, and the quorum."""
+
     name: str = "dataset"
     types: dict[str, Wording]
     groups: tuple[Group, ...] = Field(min_length=1)
