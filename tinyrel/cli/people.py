@@ -23,20 +23,33 @@ _Folder = Annotated[Path, typer.Argument(metavar="DIR")]
 
 def print_links(tokens: dict[str, str], url: str, folder: Path) -> None:
     """Print each person's link, and keep the address for the links that are made later."""
-    from tinyrel.campaign.folders import store_files
     from tinyrel.campaign.people import link
     from tinyrel.runtime.progress import notice
 
     for name, token in tokens.items():
         print(f"{name}\t{link(url, token)}", flush=True)
-    for file in store_files([folder]):
-        if file.folder == folder:
-            with file.kind(folder) as store, store.writing():
-                store.set_meta("url", None if url == DEFAULT_URL else url)
+    _keep_address(folder, url)
     notice(
         "Links are shown only once. Send each to its owner alone.\n"
         f"They work while this runs: tinyrel serve {shlex.quote(str(folder))}"
     )
+
+
+def _keep_address(folder: Path, url: str) -> None:
+    from tinyrel.campaign.folders import store_files
+    from tinyrel.campaign.people import address, set_address
+    from tinyrel.errors import TinyrelError
+    from tinyrel.runtime.progress import warn
+
+    for file in store_files([folder]):
+        if file.folder == folder:
+            with file.kind(folder) as store:
+                try:
+                    if url != (address(store) or DEFAULT_URL):
+                        set_address(store, url)
+                except TinyrelError as error:
+                    # The links are printed and their tokens work, so the command has not failed.
+                    warn(f"The address is not kept for later links: {error}")
 
 
 def add_people_commands(app: typer.Typer, kind: str) -> None:
@@ -50,7 +63,9 @@ def add_people_commands(app: typer.Typer, kind: str) -> None:
         return store_class()(folder)
 
     def print_new_links(tokens: dict[str, str], url: str | None, store: "Database") -> None:
-        print_links(tokens, url or store.meta("url") or DEFAULT_URL, store.folder)
+        from tinyrel.campaign.people import address
+
+        print_links(tokens, url or address(store) or DEFAULT_URL, store.folder)
 
     @app.command()
     def invite(folder: _Folder, names: str, url: _NewUrl = None) -> None:
