@@ -78,14 +78,16 @@ def finish_abandoned_import(campaign: Campaign) -> None:
             _apply_the_rest(campaign)
 
 
-def commit_import(
-    campaign: Campaign, changes: Sequence[ItemChanges], prepare: Callable[[], None]
-) -> None:
-    """Store and apply the changes, within `only_import`. `prepare` joins the first transaction."""
-    parts = [
+def pack(changes: Sequence[ItemChanges]) -> list[bytes]:
+    """The parts of an import, compressed so that storing all of them is quick."""
+    return [
         zlib.compress(orjson.dumps(changes[start : start + _ITEMS_IN_PART], default=tuple), 1)
         for start in range(0, len(changes), _ITEMS_IN_PART)
     ]
+
+
+def commit_import(campaign: Campaign, parts: Sequence[bytes], prepare: Callable[[], None]) -> None:
+    """Store and apply the parts, within `only_import`. `prepare` joins the first transaction."""
     with campaign.writing():
         prepare()
         campaign.sql.executemany("INSERT INTO pending_import (part) VALUES (?)", zip(parts))

@@ -13,6 +13,7 @@ from tinyrel.campaign.pending_import import (
     Ruling,
     commit_import,
     only_import,
+    pack,
 )
 from tinyrel.campaign.people import add_person, everyone, folded
 from tinyrel.campaign.store import Campaign
@@ -59,7 +60,8 @@ def import_votes(
             plan = _Plan(campaign, path, add_annotators, replace)
             for row in read_vote_rows(path, plan.skipped):
                 plan.add(row)
-        commit_import(campaign, plan.changes(), plan.enrol_people)
+        parts = pack(plan.take_changes())
+        commit_import(campaign, parts, plan.enrol_people)
     for reason, count in plan.skipped.items():
         warn(f"{path}: {count:,} {reason}")
     counts = plan.counts
@@ -140,13 +142,15 @@ class _Plan:
                 raise
             self.skipped[_REPEATED_PAIR] += 1
 
-    def changes(self) -> list[ItemChanges]:
+    def take_changes(self) -> list[ItemChanges]:
+        """The plan forgets them, or the garbage collector would walk them with the lock held."""
+        items, self._items = self._items, {}
         return [
             ItemChanges(
                 *(number, item.found.group, item.chosen or "import", item.sampled),
                 *(item.responses + item.past_limit, item.new_ruling, item.replaces_ruling),
             )
-            for number, item in sorted(self._items.items())
+            for number, item in sorted(items.items())
             if item.responses or item.past_limit or item.new_ruling
         ]
 
