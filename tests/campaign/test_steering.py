@@ -112,7 +112,7 @@ def test_advice_changes_nothing_but_the_order_in_an_annotators_browser(start):
     def seen(campaign):
         vote_in_turn(campaign, "c0", POS, POS, POS)
         person = find_person(campaign, "a")
-        work = sync(campaign, person, [])
+        work = sync(campaign, person, []) | {"now": 0}
         work["hand"].sort(key=lambda card: card["item"])
         return work, briefing(campaign, person) | {"title": "", "outbox": ""}
 
