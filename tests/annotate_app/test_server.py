@@ -1,9 +1,11 @@
 import pytest
 import requests
 
-from tests.campaign.helpers import POS
+from tests.annotate_app.rig import Server
+from tests.campaign.helpers import POS, candidates
 from tinyrel.annotate_app.api import MAX_BODY_BYTES
 from tinyrel.annotate_app.guard import SameOriginOnly
+from tinyrel.campaign.candidates import create_campaign
 
 
 def post(server, token, **body):
@@ -60,3 +62,13 @@ def test_a_foreign_origin_stops_at_the_guard(kind, origins, passes):
 def test_serve_explains_a_taken_port_and_an_empty_folder(server, tinyrel):
     assert "try another --port" in tinyrel("serve", ".", "--port", server.port, fails=True).stderr
     assert "holds no campaign" in tinyrel("serve", ".", "--port", 0, fails=True).stderr
+
+
+def test_serve_lists_its_folders_and_takes_in_one_that_is_created_later(tmp_path):
+    first, later = tmp_path / "all" / "first", tmp_path / "all" / "later"
+    create_campaign(first, [], "a")
+    with Server(first.parent) as server:
+        token = create_campaign(later, candidates(1), "a")["a"]
+        assert len(post(server, token, json=[]).json()["hand"]) == 1
+        assert f"Serving campaign {first}." in server.output()
+        assert f"Now also serving campaign {later}." in server.output()
