@@ -61,10 +61,13 @@ def test_the_language_is_told_from_the_sentences(sample, toy):
     assert not is_chinese(toy())
 
 
-def test_the_cnn_shortcut_has_the_values_and_gradients_of_a_convolution(sample):
-    encoder = build_model(config(), CPU).encoder.double().eval()
-    inputs = encoder.prepare(sample.instances[::9])
-    states, mask = encoder.token_states(inputs)
+@pytest.mark.parametrize(("dropout", "fixed_shapes"), [(0, False), (0.2, False), (0.2, True)])
+def test_the_cnn_has_the_values_and_gradients_of_a_convolution(sample, dropout, fixed_shapes):
+    encoder = build_model(config(dropout=dropout), CPU).encoder.double()
+    encoder.fixed_shapes = fixed_shapes
+    inputs = encoder.prepare(sample.instances[::5]) | {"noise": 1000 * torch.arange(36)}
+    words, positions, mask = encoder.embed(inputs)
+    states = encoder.convolution(torch.cat([words, positions], 2).mT).relu().mT
     plain = states.masked_fill(~mask[..., None], -torch.inf).amax(1)
     torch.testing.assert_close(encoder(inputs), plain)
     weights = list(encoder.parameters())
