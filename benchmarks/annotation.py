@@ -8,6 +8,7 @@ import argparse
 import random
 import time
 from contextlib import ExitStack
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -49,12 +50,13 @@ new MutationObserver(() => {
 
 def start_adviser(page: Page, folder: Path) -> int:
     """Vote until the adviser has read the candidates and learnt. Returns its count of examples."""
+    keys = cycle("12")
     with Campaign(folder) as campaign:
         while not (advice := latest_advice(campaign)).examples:
             if advice.failure:
                 raise RuntimeError(advice.failure)
-            time.sleep(2)
-            page.keyboard.press("1")
+            time.sleep(0.3)
+            page.keyboard.press(next(keys))
     time.sleep(2)
     page.evaluate("times.next = []; times.saved = []")
     return advice.examples
