@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.prose import data_parser, dictionaries, write_spliced_prose
+from testkit.prose import data_parser, dictionaries, write_spliced_prose
 
 JIEBA = """
 import json, sys, jieba

@@ -22,7 +22,7 @@ from threading import Event
 import numpy as np
 import requests
 
-from tests.campaign.crowd import faults, vote_at_once
+from testkit.crowd import faults, vote_at_once
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import find_person

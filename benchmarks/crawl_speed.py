@@ -7,7 +7,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import patch
 
-from benchmarks.prose import data_parser
+from testkit.prose import data_parser
 from tinyrel.crawlers.crawl import crawl
 from tinyrel.crawlers.crawl.store import Store
 from tinyrel.crawlers.extract.decoding import decode_page

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
-from benchmarks.prose import TEXT_FIELDS, data_parser, dictionaries
+from testkit.prose import TEXT_FIELDS, data_parser, dictionaries
 from tinyrel.crawlers.align.dictionary import list_dictionaries, load_dictionary
 from tinyrel.crawlers.align.folding import fold
 from tinyrel.crawlers.align.words import chinese_words

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import orjson
-
 from tinyrel.errors import input_error
 from tinyrel.formats.records import Place
-from tinyrel.io.reading import NAME_THE_ENCODING, parse_json
+from tinyrel.io.reading import parse_json_line
 
 _SENTENCE_END = re.compile(r"[。！？]|\w \w+[.!?](?!\S)")
 _NOT_THE_TEXT = ("id", "url", "title")
@@ -73,17 +71,8 @@ class UnparsedLines:
         origin = Origin(self.path, self.name)
         for number, line in enumerate(self.content.split(b"\n"), self.first_line):
             if line and not line.isspace():
-                yield origin.document(self._record(line, number), number, self.fields)
-
-    def _record(self, line: bytes, number: int) -> dict[str, Any]:
-        try:
-            if isinstance(record := parse_json(line, self.path), dict):
-                return record
-            cause = "each line must hold one JSON object"
-        except orjson.JSONDecodeError as error:
-            advice = f"; {NAME_THE_ENCODING}" if "UTF-8" in error.msg else ""
-            cause = f"not valid JSON ({error.msg}){advice}"
-        raise input_error(self.path, number, cause)
+                record = parse_json_line(line, self.path, number)
+                yield origin.document(record, number, self.fields)
 
 
 def prose_fields(record: Mapping[str, Any]) -> Iterator[str]:

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.everything.jobs import JOBS, PAGES, SIZES, Job
 from benchmarks.process import run_python
-from benchmarks.prose import data_parser, dictionaries
-from benchmarks.static_site import served
+from testkit.prose import data_parser, dictionaries
+from testkit.static_site import served
 
 _WATCH_TORCH = (
     "import atexit, sys\natexit.register(lambda: 'torch' in sys.modules and print('TORCH'))\n"

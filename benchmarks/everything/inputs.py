@@ -10,11 +10,11 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.campaign import write_votes
-from benchmarks.prose import dictionaries, write_spliced_prose
+from testkit.prose import dictionaries, write_spliced_prose
 from tinyrel.campaign.people import everyone
 from tinyrel.campaign.study import Study
 from tinyrel.crawlers.align import align
-from tinyrel.crawlers.dictionary import MAX_NAME_LENGTH
+from tinyrel.crawlers.align.dictionary import MAX_NAME_LENGTH
 from tinyrel.formats import read_instances, write_instances
 from tinyrel.io.tables import write_table
 from tinyrel.io.writing import write_json_lines

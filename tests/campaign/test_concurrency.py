@@ -1,4 +1,4 @@
-from tests.campaign.crowd import faults, vote_at_once
+from testkit.crowd import faults, vote_at_once
 from tests.campaign.helpers import candidates
 from tinyrel.campaign.status import campaign_status
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.align_recall import gold_names, recall
-from benchmarks.prose import dictionaries
+from testkit.pair_recall import gold_names, recall
+from testkit.prose import dictionaries
 from tinyrel.crawlers import corpus
 from tinyrel.crawlers.align import align, output
 from tinyrel.crawlers.align.dictionary import Dictionary

@@ -2,7 +2,7 @@ from statistics import mean
 
 import pytest
 
-from benchmarks.extract_pages import extracted, scores, wrongly_decoded
+from testkit.page_scores import extracted, scores, wrongly_decoded
 from tinyrel.crawlers.extract import extract
 from tinyrel.crawlers.extract.page import MAX_PAGE_BYTES, Page
 from tinyrel.crawlers.extract.profile import PageRule, Profile

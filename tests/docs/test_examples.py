@@ -13,7 +13,7 @@ from contextlib import suppress
 import huggingface_hub.constants
 import pytest
 
-from benchmarks.static_site import served
+from testkit.static_site import served
 from tests.docs import manual
 from tinyrel.campaign.export import is_campaign
 from tinyrel.campaign.guide import load_guide

@@ -11,7 +11,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.static_site import served
+from testkit.static_site import served
 from tests.annotate_app.helpers import press, wait_until_saved
 from tests.annotate_app.rig import CHROMIUM, Server, chromium
 from tests.docs import manual

@@ -191,15 +191,18 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             if len(line) > MAX_LINE_BYTES:
                 limit = MAX_LINE_BYTES // MEGABYTE
                 raise input_error(path, number, f"the line is over the limit of {limit} MB")
-            if line.isspace():
-                continue
-            try:
-                record = parse_json(line, path)
-            except orjson.JSONDecodeError as error:
-                cause = f"not valid JSON ({error.msg})"
-                if "not valid UTF-8" in error.msg:
-                    cause = f"the text stops being UTF-8; {NAME_THE_ENCODING}"
-                raise input_error(path, number, cause) from None
-            if not isinstance(record, dict):
-                raise input_error(path, number, "each line must hold one JSON object")
-            yield number, record
+            if not line.isspace():
+                yield number, parse_json_line(line, path, number)
+
+
+def parse_json_line(line: bytes, path: Path, number: int) -> dict[str, Any]:
+    try:
+        record = parse_json(line, path)
+    except orjson.JSONDecodeError as error:
+        cause = f"not valid JSON ({error.msg})"
+        if "not valid UTF-8" in error.msg:
+            cause = f"the text stops being UTF-8; {NAME_THE_ENCODING}"
+        raise input_error(path, number, cause) from None
+    if not isinstance(record, dict):
+        raise input_error(path, number, "each line must hold one JSON object")
+    return record
