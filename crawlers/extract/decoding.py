@@ -1,4 +1,4 @@
-"""A page's bytes to text, as a browser does it, with a check that the result is readable."""
+"""A page's bytes to text: as the page declares or, failing that, by the detector that files use."""
 
 import re
 from typing import NamedTuple
@@ -6,13 +6,12 @@ from typing import NamedTuple
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode, read_bom, resolve_encoding
 
 from tinyrel.errors import TinyrelError
+from tinyrel.io.encodings import count_non_ascii, detect_encoding, is_mostly_utf8
 from tinyrel.io.reading import chosen_encoding
 
 # A few unreadable characters are cut ones, as at the end of a shortened teaser.
 _FEW_CHARACTERS = 10
 _MOST_UNREADABLE = 0.1
-# For a short or cut Chinese page, w3lib may guess Thai or Cyrillic.
-_BELIEVABLE_GUESSES = ("utf-8", "gbk", "big5hkscs", "cp1252")
 
 _UNREADABLE = re.compile(r"[\ufffd\ue000-\uf8ff\x00-\x08]")
 # Five Chinese characters in a row, of two bytes each. No Western word looks like that.
@@ -22,7 +21,12 @@ _CHINESE_BYTES = re.compile(rb"(?:([\xa1-\xfe])(?!\1{3})[\x40-\xfe]){5,}")
 class Decoded(NamedTuple):
     html: str
     encoding: str
-    is_doubtful: bool = False
+    unreadable: int = 0
+    """How many of its characters show that the encoding is wrong."""
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.unreadable > max(1, _MOST_UNREADABLE * count_non_ascii(self.html))
 
 
 def chosen_page_encoding() -> str | None:
@@ -39,17 +43,15 @@ def decode_page(content: bytes, charset: str | None = None, chosen: str | None =
     The encoding that the user has `chosen` is for a page that declares none, or a wrong one.
     """
     # Tools that save a page as UTF-8 leave its old <meta> in place.
-    if _is_utf8(content):
-        return _decode(content, "utf-8")
-    page = _checked(_decode(content, charset), content)
-    if page.encoding == chosen:
-        return page._replace(is_doubtful=False)
-    is_declared = _is_declared(content, charset)
-    if chosen and (page.is_doubtful or not is_declared):
-        return _checked(_decode(content, chosen), content)
-    if not is_declared and page.encoding not in _BELIEVABLE_GUESSES:
-        return page._replace(is_doubtful=True)
-    return page
+    if is_mostly_utf8(content):
+        return Decoded(content.decode("utf-8-sig", "replace"), "utf-8")
+    is_known = content.isascii() or _is_declared(content, charset)
+    declared = _decode(content, charset) if is_known else None
+    if declared and (declared.unreadable <= _FEW_CHARACTERS or declared.encoding == chosen):
+        return declared._replace(unreadable=0)
+    encoding = chosen or detect_encoding(content) or detect_encoding(_without_cut_chinese(content))
+    other = _decode(content, encoding or "utf-8")
+    return declared if declared and declared.unreadable <= other.unreadable else other
 
 
 def _is_declared(content: bytes, charset: str | None) -> bool:
@@ -59,24 +61,12 @@ def _is_declared(content: bytes, charset: str | None) -> bool:
 
 def _decode(content: bytes, charset: str | None) -> Decoded:
     encoding, html = html_to_unicode(charset and f"text/html; charset={charset}", content)
-    return Decoded(html, encoding)
-
-
-def _checked(page: Decoded, content: bytes) -> Decoded:
-    """The page, marked as doubtful if more than a few of its characters are unreadable."""
-    unreadable = len(_UNREADABLE.findall(page.html))
-    if page.encoding == "cp1252":  # It makes a letter of any byte, so it never fails.
+    unreadable = len(_UNREADABLE.findall(html))
+    if encoding == "cp1252":  # It makes a letter of any byte, so it never fails.
         unreadable += sum(len(run[0]) for run in _CHINESE_BYTES.finditer(content))
-    tolerated = max(_FEW_CHARACTERS, _MOST_UNREADABLE * _count_non_ascii(page.html))
-    return page._replace(is_doubtful=unreadable > tolerated)
+    return Decoded(html, encoding, unreadable)
 
 
-def _is_utf8(content: bytes) -> bool:
-    """Whether the bytes are UTF-8, apart from cut characters."""
-    whole = _count_non_ascii(content.decode(errors="ignore"))
-    cut = _count_non_ascii(content.decode(errors="replace")) - whole
-    return cut < _MOST_UNREADABLE * whole
-
-
-def _count_non_ascii(text: str) -> int:
-    return len(text) - len(text.encode("ascii", "ignore"))
+def _without_cut_chinese(content: bytes) -> bytes:
+    """One cut character rules an encoding out for chardet. Big5's pairs of bytes survive this."""
+    return content.decode("gb18030", "ignore").encode("gb18030")

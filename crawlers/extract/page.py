@@ -57,8 +57,9 @@ class Page:
         chosen_encoding: str | None = None,
     ) -> None:
         """`charset` is the one in the reply's header."""
-        self._html, self._encoding, is_doubtful = decode_page(content, charset, chosen_encoding)
-        self._fault = UNCLEAR_ENCODING if is_doubtful else None
+        decoded = decode_page(content, charset, chosen_encoding)
+        self._html, self._encoding = decoded.html, decoded.encoding
+        self._fault = UNCLEAR_ENCODING if decoded.is_doubtful else None
         self._fetched_from = url
         try:
             self._tree = parse(self._html)

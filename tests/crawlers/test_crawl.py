@@ -285,10 +285,11 @@ def test_the_header_outranks_meta_and_a_chosen_encoding_is_remembered(site, run,
     text = "贫血的人可以多吃一些菠菜，也可以吃猪肝。"
     html = f'<meta charset="iso-8859-1"><div>{text}</div><nav><a href="/a">a</a></nav>'
     site.routes["/"] = (200, {"Content-Type": "text/html; charset=gbk"}, html.encode("gbk"))
-    site.routes["/a"] = html.replace("菠", "芹").encode("gbk")
+    russian = "Лиса съела курицу, а потом ушла в лес и долго там спала."
+    site.routes["/a"] = f"<div>{russian}</div>".encode("cp1251")
     assert f"--encoding, such as gb18030): {site.url}/a" in run().summary()
     assert [document["text"] for document in documents(tmp_path)] == [text]
-    with text_encoding("gbk"):
+    with text_encoding("cp1251"):
         run(offline=True)
     run()
-    assert [d["text"] for d in documents(tmp_path)] == [text, text.replace("菠", "芹")]
+    assert [d["text"] for d in documents(tmp_path)] == [text, russian]

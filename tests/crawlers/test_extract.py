@@ -25,6 +25,11 @@ HEADLINE = "<title>贫血怎么吃_健康网</title><h1>贫血怎么吃</h1>"
         (PROSE, "gbk", "iso-8859-1", "gbk"),
         (PROSE, "gbk", "big5", "gb2312"),
         (PROSE, "gbk", "no-such-encoding", "hex"),
+        (PROSE, "gbk", "utf-8", None),
+        (PROSE, "gbk", "gb2312", "iso-8859-1"),
+        (PROSE * 20, "gbk", "big5", None),
+        ("菠菜补铁", "gbk", "", None),
+        (TRADITIONAL, "big5", "utf-8", None),
         (PROSE, "utf-8", "gb2312", None),
         (PROSE, "utf-16", "", None),
         (TRADITIONAL, "big5", "gbk", "big5"),
@@ -33,6 +38,7 @@ HEADLINE = "<title>贫血怎么吃_健康网</title><h1>贫血怎么吃</h1>"
         ("A rule follows. " + "·" * 40, "cp1252", "latin1", None),
         ("Müller says “eat well”, and he’s right.", "cp1252", "iso-8859-1", None),
     ],
+    ids=lambda value: value and value[:12],
 )
 def test_pages_are_decoded_by_header_then_meta_then_bytes(text, encoding, meta, header):
     html = f'<meta charset="{meta}"><div><p>{text}</p></div>'
@@ -46,22 +52,29 @@ def with_a_cut_character(text, encoding, meta):
 
 @pytest.mark.parametrize(
     ("encoding", "meta"),
-    [("utf-8", "utf-8"), ("utf-8", ""), ("utf-8", "gb2312"), ("gbk", "gbk"), ("big5", "big5")],
+    [
+        (encoding, meta)
+        for encoding in ("utf-8", "gbk", "big5")
+        for meta in dict.fromkeys([encoding, "", "utf-8", "iso-8859-1"])
+    ]
+    + [("utf-8", "gb2312")],
 )
 def test_one_cut_character_does_not_garble_a_page(encoding, meta):
     assert Page(with_a_cut_character(TRADITIONAL, encoding, meta)).extract().text == TRADITIONAL
 
 
-@pytest.mark.parametrize("meta", ["", "utf-8", "iso-8859-1"])
+@pytest.mark.parametrize("meta", ["", "utf-8"])
 def test_a_doubtful_page_is_named_and_a_chosen_encoding_settles_it(tmp_path, caplog, meta):
-    (doubtful := tmp_path / "a.html").write_bytes(with_a_cut_character(PROSE, "gbk", meta))
+    russian = "Лиса съела курицу, а потом ушла в лес и долго там спала."
+    html = f'<meta charset="{meta}"><div><p>{russian}</p></div>'
+    (doubtful := tmp_path / "a.html").write_bytes(html.encode("cp1251"))
     (tmp_path / "b.html").write_bytes(with_a_cut_character(TRADITIONAL, "big5", "big5"))
     assert [document.text for document in extract(tmp_path)] == [TRADITIONAL]
     assert "--encoding, such as gb18030): a.html" in caplog.text
     with pytest.raises(TinyrelError, match="--encoding"):
         extract(doubtful, tmp_path / "out.jsonl")
-    with text_encoding("gbk"):
-        assert [document.text for document in extract(tmp_path)] == [PROSE, TRADITIONAL]
+    with text_encoding("cp1251"):
+        assert [document.text for document in extract(tmp_path)] == [russian, TRADITIONAL]
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,13 @@ def test_damaged_text_is_refused_not_patched(tmp_path):
         reading.read_text(path)
 
 
+def test_a_cut_character_in_utf8_is_named_by_its_line(tmp_path):
+    line = "贫血的人可以多吃菠菜\n".encode()
+    (path := tmp_path / "cut.csv").write_bytes(line * 2 + line[1:] + line)
+    with pytest.raises(TinyrelError, match="line 3: this is not utf-8"):
+        reading.read_text(path)
+
+
 @pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf"])
 def test_an_empty_file_is_empty_text(tmp_path, content):
     (path := tmp_path / "empty.ann").write_bytes(content)
@@ -44,6 +51,10 @@ def test_an_empty_file_is_empty_text(tmp_path, content):
         ("The red fox (红色的狐狸) eats the hen in the yard at night.", "gbk"),
         ("the fox eats the hen\n" * 20_000 + "狐狸是一种动物。", "gbk"),
         ("".join(f"张三,item{n},eats\n" for n in range(50)), "gbk"),
+        ("菠菜\n猪肝", "gbk"),
+        ("鸡血\n皮炎", "gbk"),
+        ("the hen’s egg", "gbk"),
+        ("Beyoncé", "cp1252"),
         ("缺乏维生素", "utf-16"),
         ("the fox eats the hen\n", "utf-16-le"),
         ("the fox eats 母鸡\n", "utf-16-be"),

@@ -8,13 +8,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from tinyrel.errors import TinyrelError, input_error
+from tinyrel.io.encodings import detect_encoding
 from tinyrel.runtime.progress import warn
 
 MEGABYTE = 2**20
@@ -22,11 +22,6 @@ MAX_FILE_BYTES = 512 * MEGABYTE
 """For a file that is read whole. JSON Lines in UTF-8 are streamed, and may be of any size."""
 MAX_LINE_BYTES = 16 * MEGABYTE
 
-_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs", "cp1252")
-_SAMPLE_WORDS = 2000
-_LEAST_CHINESE_CONFIDENCE = 0.005
-# Windows-1252 decodes nearly any bytes. These are a word in another script, or UTF-8's accents.
-_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80")
 NAME_THE_ENCODING = (
     "save it as UTF-8, or name its encoding with --encoding, such as gb18030, big5 or cp1252"
 )
@@ -96,10 +91,14 @@ def read_text(path: Path) -> str:
     if not _starts_as_utf16(content):
         with suppress(UnicodeDecodeError):
             return content.decode("utf-8-sig")
-    has_mark = content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = (None if has_mark else chosen_encoding()) or _detect_encoding(content)
+    if content.startswith(codecs.BOM_UTF8):
+        encoding: str | None = "utf-8"
+    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    else:
+        encoding = chosen_encoding() or detect_encoding(content)
     if encoding is None:
-        cause = "cannot tell this file's encoding: it is too short, damaged, or not text"
+        cause = "cannot tell this file's encoding: it is damaged, in a rare one, or not text"
         raise input_error(path, None, f"{cause}; {NAME_THE_ENCODING}")
     try:
         return content.decode(encoding)
@@ -113,32 +112,6 @@ def _starts_as_utf16(content: bytes) -> bool:
     return bool(re.match(rb"([^\0]\0){2}|(\0[^\0]){2}", content))
 
 
-def _detect_encoding(content: bytes) -> str | None:
-    """What chardet takes the bytes for, or None if its answer is doubtful."""
-    import chardet
-
-    if content.startswith(codecs.BOM_UTF8):
-        return "utf-8"
-    sample = content if b"\0" in content else _words_beyond_ascii(content)
-    best, *others = chardet.detect_all(
-        sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
-    )
-    encoding, confidence = best["encoding"], best["confidence"]
-    if others and confidence < 2 * others[0]["confidence"]:
-        return None
-    if encoding == "cp1252":
-        return None if _NOT_WESTERN.search(sample) else encoding
-    return encoding if confidence >= _LEAST_CHINESE_CONFIDENCE else None
-
-
-def _words_beyond_ascii(content: bytes) -> bytes:
-    """chardet scores only the first 16 KB, in which ids and English would drown the evidence."""
-    lines = (line for line in io.BytesIO(content) if not line.isascii())
-    words = (word[0] for line in lines for word in re.finditer(rb"[0-\xff]+", line))
-    sample = islice((word for word in words if not word.isascii()), _SAMPLE_WORDS)
-    return b" ".join(dict.fromkeys(sample))
-
-
 @contextmanager
 def open_utf8(path: Path) -> Iterator[io.BufferedIOBase]:
     """A text file as UTF-8 with no BOM. Only one that is UTF-8 already can be streamed."""
@@ -146,7 +119,7 @@ def open_utf8(path: Path) -> Iterator[io.BufferedIOBase]:
         start = file.read(MEGABYTE)
         decoder = codecs.getincrementaldecoder("utf-8")()
         try:
-            decoder.decode(start)
+            decoder.decode(start, final=len(start) < MEGABYTE)
             # The file that needed --encoding may be ASCII until far from its start.
             while chosen_encoding() and (block := file.read(MEGABYTE)):
                 decoder.decode(block)
