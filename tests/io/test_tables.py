@@ -1,5 +1,6 @@
 import csv
 import tracemalloc
+import zipfile
 
 import pytest
 from hypothesis import given
@@ -141,3 +142,13 @@ def test_a_written_table_reads_back_equal(tmp_path_factory, suffix, rows):
     path = tmp_path_factory.getbasetemp() / f"written.{suffix}"
     write_table(path, COLUMNS, rows)
     assert [tuple(row.values()) for row in rows_of(path, verbatim=COLUMNS)] == rows
+
+
+def test_the_same_rows_give_the_same_workbook_and_leave_no_copy(tmp_path):
+    for _ in range(2):
+        write_table(path := tmp_path / "out.xlsx", ["a"], [["b"]])
+    assert list(tmp_path.iterdir()) == [path]
+    with zipfile.ZipFile(path) as archive:
+        years = {part.date_time[0] for part in archive.infolist()}
+    properties = load_workbook(path).properties
+    assert years == {properties.created.year, properties.modified.year} == {1980}

@@ -15,10 +15,11 @@ from typing import Any
 
 from tinyrel.errors import input_error
 from tinyrel.io.reading import open_bytes, refuse_oversize
-from tinyrel.io.writing import atomic_write
+from tinyrel.io.writing import write_bytes
 
 _MAX_CELL = 32_767
 _MAX_ROWS = 1_048_576
+_NO_DATE = (1980, 1, 1, 0, 0, 0)  # The earliest that a zip file can hold.
 # The format writes as _xHHHH_ what XML cannot hold, and an underscore that would start that form.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ESCAPED = re.compile(r"_x(00[0-9A-Fa-f]{2}|FFF[EF])_")
@@ -134,6 +135,18 @@ def write_sheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
         cause = f"cannot write to the temporary folder {tempfile.gettempdir()} ({error})"
         raise input_error(path, None, f"{cause}; make room there, or use CSV") from None
     # Zipped in memory for the same reason: a zip file on a full disk cannot be closed.
-    book.save(zipped := io.BytesIO())
-    with atomic_write(path) as file:
-        file.write(zipped.getbuffer())
+    write_bytes(path, _zipped(book))
+
+
+def _zipped(book: Any) -> bytes:
+    """As `book.save`, but without the time of day, so that the same rows give the same bytes."""
+    from openpyxl.writer.excel import ExcelWriter
+
+    book.properties.created = book.properties.modified = datetime(*_NO_DATE)
+    dated, undated = io.BytesIO(), io.BytesIO()
+    ExcelWriter(book, zipfile.ZipFile(dated, "w")).save()
+    with zipfile.ZipFile(dated) as parts, zipfile.ZipFile(undated, "w") as archive:
+        for name in parts.namelist():
+            part = zipfile.ZipInfo(name, _NO_DATE)
+            archive.writestr(part, parts.read(name), zipfile.ZIP_DEFLATED)
+    return undated.getvalue()
