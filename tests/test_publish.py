@@ -80,9 +80,20 @@ def test_simple_further_fields_become_columns(stock, tmp_path, caplog):
     first, second = load_source("sample").instances[:2]
     extra = {"url": "https://example.org", "score": 0.5, "votes": [1]}
     write_instances([first, replace(second, extra=extra)], tmp_path / "more.jsonl")
-    publish("more.jsonl")
+    publish("more.jsonl", fields=["votes"])
     assert list(stock("more")["train"]["score"]) == [None, 0.5]
-    assert "Left out the fields votes" in caplog.text
+    assert "Left out the fields votes: no one column type" in caplog.text
+
+
+def test_a_column_of_one_s_own_is_published_only_by_name(stock, tinyrel, tmp_path):
+    table = "text,head,tail,label,url,checker,genre\na b,a,b,r,https://example.org,secret,news\n"
+    (tmp_path / "mine.csv").write_text(table)
+    assert "checker, genre, which may be private" in tinyrel("publish", "mine.csv").stderr
+    assert "named 'gnere'" in tinyrel("publish", "mine.csv", "--field", "gnere", fails=True).stderr
+    tinyrel("publish", "mine.csv", "--field", "genre")
+    assert stock("mine")["train"].column_names[-2:] == ["url", "genre"]
+    files = [file for file in tmp_path.glob("mine*/**/*") if file.is_file()]
+    assert files and not any(b"secret" in file.read_bytes() for file in files)
 
 
 def test_other_folders_and_newer_versions_are_refused(tmp_path):

@@ -25,6 +25,10 @@ def publish(
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace another source's dataset in the folder.")
     ] = False,
+    field: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also publish this further field or column of yours."),
+    ] = None,
 ) -> None:
     """Write a folder that datasets.load_dataset and the Hugging Face Hub take."""
     from tinyrel.publish import publish
@@ -42,5 +46,6 @@ def publish(
         seed=seed,
         include_adjudicated=include_adjudicated,
         replace=replace,
+        fields=field or (),
     )
     typer.echo(f"Published {folder}. Load it with datasets.load_dataset({folder.as_posix()!r})")

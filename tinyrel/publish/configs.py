@@ -1,7 +1,7 @@
 """A dataset's configs, splits and columns for `datasets`, whether published or loaded directly."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from tinyrel.instance import Instance
@@ -47,14 +47,15 @@ def group_configs(instances: list[Instance]) -> tuple[Layout, dict[str, list[Ins
 class Columns:
     """One set of columns for every split, so that a label has the same number in all of them."""
 
-    def __init__(self, instances: list[Instance]) -> None:
+    def __init__(self, instances: list[Instance], withheld: Collection[str] = ()) -> None:
+        """The further fields that are `withheld` get no column."""
         self.labels = sorted({instance.label for instance in instances if instance.label})
         self._roles = list(dict.fromkeys(role for i in instances for role in i.spans))
         self._has_groups = any(instance.group for instance in instances)
         kinds: dict[str, set[type]] = {}
         for instance in instances:
             for key, value in instance.extra.items():
-                if value is not None:
+                if value is not None and key not in withheld:
                     kinds.setdefault(key, set()).add(type(value))
         found = {key: _dtype(types) for key, types in kinds.items()}
         self._extra = {key: dtype for key, dtype in found.items() if dtype}

@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from tinyrel.errors import input_error
+from tinyrel.errors import TinyrelError, input_error
 from tinyrel.instance import Instance
 from tinyrel.io.writing import refuse_overwrite
 from tinyrel.publish.card import card_text, front_matter, own_additions
@@ -22,6 +23,8 @@ from tinyrel.shrink import SHRUNKEN
 from tinyrel.sources import Data, Source, Splits, StandIns, collector_paused, source_path
 from tinyrel.sources.published import CARD, MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
 
+# The further fields that tinyrel itself fills in. A user's own may be names or private notes.
+_PUBLIC_FIELDS = ("document", "url", "score", "confidence", "chosen_by", "adjudicated")
 _DATE_VALUE = re.compile(rb':"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"')
 
 
@@ -36,11 +39,13 @@ def publish(
     seed: int = 0,
     include_adjudicated: bool = False,
     replace: bool = False,
+    fields: Collection[str] = (),
 ) -> Path:
     """Write the folder, by default `./NAME`, or bring one published earlier up to date.
 
     `license` is the Hub's identifier, such as `cc-by-4.0`. A folder that holds another source's
-    dataset is refused, unless `replace` is set. For the rest, see `load_source`.
+    dataset is refused, unless `replace` is set. Further fields of your own are published only if
+    `fields` names them. For the rest, see `load_source`.
     """
     license = require_license(license) if license else None
     splits = Splits(
@@ -60,7 +65,7 @@ def publish(
     instances = [instance for split in loaded.values() for instance in split.instances]
     if warning := selection_warning(instances):
         warn(warning)
-    columns = Columns(instances)
+    columns = Columns(instances, _withheld_fields(instances, fields))
     if columns.left_out:
         warn(f"Left out the fields {', '.join(columns.left_out)}: no one column type fits them.")
     layout, parts = _configs(loaded)
@@ -97,6 +102,20 @@ def publish(
     else:
         write_new(folder, contents)
     return folder
+
+
+def _withheld_fields(instances: list[Instance], named: Collection[str]) -> list[str]:
+    present = dict.fromkeys(field for instance in instances for field in instance.extra)
+    if unknown := [field for field in named if field not in present]:
+        choices = ", ".join(present) or "none"
+        raise TinyrelError(f"--field: no further field is named {unknown[0]!r}; found {choices}")
+    withheld = [field for field in present if field not in (*_PUBLIC_FIELDS, *named)]
+    if withheld:
+        warn(
+            f"Left out the fields {', '.join(withheld)}, which may be private. "
+            "To publish one, give --field NAME."
+        )
+    return withheld
 
 
 def _configs(loaded: dict[str, Source]) -> tuple[Layout, dict[str, list[Instance]]]:
