@@ -97,7 +97,7 @@ def test_the_most_confident_mistakes_come_first():
     ]
 
 
-@pytest.mark.parametrize("nothing", ["NA", "no_relation", "Other", "reject", None])
+@pytest.mark.parametrize("nothing", ["NA", "no_relation", "Other", "none", "reject", None])
 def test_without_a_schema_na_is_known_by_its_name(nothing):
     gold = [GOLD[0], GOLD[6] | {"label": nothing or "NA"}]
     assert counts(evaluate([GOLD[0], GOLD[6] | {"label": nothing}], gold)) == (1, 1, 1)

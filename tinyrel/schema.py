@@ -12,8 +12,8 @@ from tinyrel.settings import Settings, read_settings
 
 DEFAULT_SCHEMA_PATH = Path(__file__).parent / "data" / "tinyrel_cm.toml"
 
-# How the field's datasets spell "no relation": NYT, TACRED, SemEval and crownpku.
-_NA_NAMES = frozenset({"na", "no_relation", "other", "unknown"})
+# How the field's datasets spell "no relation": NYT, TACRED, SemEval, crownpku and DeepKE.
+_NA_NAMES = frozenset({"na", "no_relation", "other", "unknown", "none"})
 
 
 class Wording(Settings):

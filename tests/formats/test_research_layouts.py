@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 
 from tests.formats.helpers import reasons
@@ -136,6 +138,29 @@ def test_prodigy_s_offsets_are_checked_against_its_tokens(read):
     text = TEXT.replace("follow", "😀llow")
     found, _ = read(PRODIGY | {"text": text, "tokens": tokens})
     assert found == [(text, (13, "heavy rain"), (0, "Floods"), "Cause")]
+
+
+@pytest.mark.parametrize("start", [13, 15])
+def test_prodigy_without_tokens_allows_for_separate_accents(read, start):
+    text = unicodedata.normalize("NFD", "Éloïse is in Lyon now")
+    spans = {"head_span": {"start": start, "end": start + 4}, "child_span": {"start": 0, "end": 8}}
+    found, _ = read({"text": text, "relations": [spans | {"label": "home"}]})
+    assert found == [(text, (15, "Lyon"), (0, text[:8]), "home")]
+
+
+def test_opennre_s_lines_may_be_python_dicts(read):
+    row = {"token": ["it's", "rain"], "h": {"pos": [0, 1]}, "t": {"pos": [1, 2]}}
+    line = repr(row | {"relation": "Cause(e2,e1)"})
+    assert read(line)[0] == [("it's rain", (5, "rain"), (0, "it's"), "Cause")]
+    with pytest.raises(TinyrelError, match="line 2: each line must hold one Python dict"):
+        read(line, "{'token': list()}")
+
+
+def test_docred_s_facts_may_be_a_list_for_each_key(read):
+    entities = [[{"sent_id": 0, "pos": [n, n + 1]}] for n in (0, 1)]
+    labels = {"head": [1], "tail": [0], "relation_id": ["P1"], "evidence": [[0]]}
+    found, _ = read({"sents": [["wet", "rain"]], "vertexSet": entities, "labels": labels})
+    assert found == [("wet rain", (4, "rain"), (0, "wet"), "P1")]
 
 
 def test_deepke_s_offsets_choose_the_mention_or_are_mended(read):

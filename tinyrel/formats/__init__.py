@@ -54,6 +54,7 @@ _READERS = {
     "tinyrel-cm": tinyrel_cm.read,
     "name-pairs": name_pairs.read,
     "semeval": semeval.read,
+    "opennre": opennre.read,
     "brat": brat.read,
 }
 WRITERS: dict[str, Callable[[Iterable[Instance], Path], None]] = {

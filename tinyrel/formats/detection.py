@@ -27,6 +27,8 @@ def file_format(path: Path) -> str | None:
         start = file.read(4096)
     if re.match(rb'\s*(\{\s*["}]|\[\s*[{\]]|$)', start):
         return None
+    if re.match(rb"\s*\{'", start) and b"'h':" in start.partition(b"\n")[0]:
+        return "opennre"
     if content_suffix(path) in (".json", ".jsonl"):
         return None
     if semeval.is_start_of_file(start.decode(errors="ignore")):

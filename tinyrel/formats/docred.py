@@ -13,9 +13,16 @@ from tinyrel.text import Range
 
 
 def parse(record: Record) -> Iterator[Found]:
-    if not record.get("labels"):
+    facts = record.get("labels") or []
+    if isinstance(facts, dict):  # The copy on the Hugging Face Hub has a list for each key.
+        columns = (facts[key] for key in ("head", "tail", "relation_id", "evidence"))
+        facts = [
+            {"h": head, "t": tail, "r": relation, "evidence": evidence}
+            for head, tail, relation, evidence in zip(*columns, strict=True)
+        ]
+    if not facts:
         yield NO_RELATION
-    for fact in record.get("labels") or []:
+    for fact in facts:
         yield from _instance(record, fact)
 
 

@@ -1,6 +1,7 @@
 """Finding mentions in a text from what other formats give: tokens, names and offsets."""
 
 import re
+import unicodedata
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise, product
@@ -104,6 +105,8 @@ def selected(
 
     `name` is the selected text, if the tool recorded it. Its offsets may count UTF-16 units.
     """
+    if name is None:
+        name = _name_before_accents_were_split(text, start, end)
     places = [(start, end)]
     with suppress(ValueError):
         places.append((from_utf16(text, start), from_utf16(text, end)))
@@ -119,6 +122,22 @@ def selected(
         return None
     yield DRIFTED if near else _FOUND_ELSEWHERE
     return span_at(text, *(near or found)[0], type)
+
+
+def _name_before_accents_were_split(text: str, start: int, end: int) -> str | None:
+    """What the offsets marked, if a program has since made each é an e and a separate accent."""
+    joined = unicodedata.normalize("NFC", text)
+    if len(joined) == len(text) or _is_whole_words(text, start, end):
+        return None
+    if not _is_whole_words(joined, start, end):
+        return None
+    return unicodedata.normalize("NFD", joined[start:end])
+
+
+def _is_whole_words(text: str, start: int, end: int) -> bool:
+    words, neighbours = text[start:end], text[start - 1 : start] + text[end : end + 1]
+    goes_on = any(char.isalnum() or unicodedata.combining(char) for char in neighbours)
+    return words == words.strip() and not goes_on
 
 
 def gap(first: Range, second: Range) -> int:

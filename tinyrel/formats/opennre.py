@@ -1,5 +1,6 @@
 """OpenNRE's lines of `{text or token, h, t, relation}`, as NYT-10 and Wiki80 come."""
 
+import ast
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,16 +9,19 @@ import orjson
 from tinyrel.formats.mentions import Tokens, checked, position, span_at
 from tinyrel.formats.records import (
     Found,
+    Place,
     Record,
     further_fields,
     label_of,
     name_of,
+    parse_rows,
     relation_of,
     text_of,
     without_none,
 )
 from tinyrel.formats.semeval import directed
 from tinyrel.instance import Instance
+from tinyrel.io.reading import read_text
 from tinyrel.io.writing import write_json_lines
 
 
@@ -45,6 +49,20 @@ def parse(record: Record) -> Iterator[Found]:
         extra=further_fields(orjson.loads(record["tinyrel"])) if "tinyrel" in record else {},
     )
     yield from directed(instance)
+
+
+def read(path: Path) -> Iterator[tuple[Place, Found]]:
+    """OpenNRE reads each line as Python, so some of its files have Python's quotes, not JSON's."""
+    lines = enumerate(read_text(path).split("\n"), start=1)
+    return parse_rows(path, ((n, line) for n, line in lines if line.strip()), _parse_python)
+
+
+def _parse_python(line: str) -> Iterator[Found]:
+    try:
+        record = ast.literal_eval(line.strip())
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
+        raise ValueError("each line must hold one Python dict of plain values") from None
+    return parse(record)
 
 
 def write(instances: Iterable[Instance], path: Path) -> None:
