@@ -105,14 +105,15 @@ def test_how_each_item_was_chosen_is_exported_and_on_the_card(start, tmp_path):
     assert "- `model`: 1 (33%)" in card and "easier to classify" in card
 
 
-def test_advice_changes_nothing_but_the_order_in_an_annotators_browser(start):
+def test_advice_changes_nothing_but_the_order_in_an_annotators_browser(start, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 1000.0)
     plain, steered = (start(candidates(4), folder=name) for name in ("plain", "steered"))
     follow(steered, Advice([Pick(2, "model"), Pick(3, "random")], [Doubt(1, POS, NEG, 0.9)], 99))
 
     def seen(campaign):
         vote_in_turn(campaign, "c0", POS, POS, POS)
         person = find_person(campaign, "a")
-        work = sync(campaign, person, []) | {"now": 0}
+        work = sync(campaign, person, [])
         work["hand"].sort(key=lambda card: card["item"])
         return work, briefing(campaign, person) | {"title": "", "outbox": ""}
 
