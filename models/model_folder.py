@@ -1,5 +1,6 @@
 """`tinyrel train`: a model that is kept in a folder, as safetensors beside a versioned config."""
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -23,10 +24,12 @@ from tinyrel.models.presets import resolve, restored
 from tinyrel.models.registry import absolute
 from tinyrel.models.training.fitting import Job, build_model, fit_model
 from tinyrel.models.training.record import Training
+from tinyrel.runtime.progress import warn
 from tinyrel.settings import Settings, validated
 from tinyrel.sources import Data, load_source
 
 FORMAT_VERSION = 2
+_PROBED_INSTANCES = 4
 
 
 class StoredModel(Settings):
@@ -37,6 +40,8 @@ class StoredModel(Settings):
     data: DataTraits
     fingerprint: str | None
     """Of the pretrained weights, which stay where they are and must not change."""
+    code: str = ""
+    """A hash of the files that define the user's own parts, if there are any."""
     sentences: list[str]
     """Fingerprints of the sentences that it was trained on."""
 
@@ -76,11 +81,27 @@ def train_model(
             config=kept,
             data=replace(config.data, labels=len(set(job.training.labels))),
             fingerprint=fitted.model.encoder.pretrained_fingerprint(),
+            code=_code(config),
             sentences=sorted(set(map(sentence_key, job.training.instances))),
         )
         write_tensors(folder / "model.safetensors", fitted.model.state_dict())
         write_json(folder / "config.json", stored.model_dump(mode="json"))
+        _check_that_it_reloads(folder, fitted.model, job.training.instances[:_PROBED_INSTANCES])
     return fitted.training
+
+
+def _check_that_it_reloads(folder: Path, model: Method, instances: list[Instance]) -> None:
+    """A user's encoder may keep what it learnt in a plain attribute, which is not stored."""
+    reloaded, _, _ = load_model(folder, model.device)
+    expected = model.encode_all(model.prepare(instances))["vectors"]
+    with suppress(AttributeError):
+        found = reloaded.encode_all(reloaded.prepare(instances))["vectors"]
+        if torch.allclose(found, expected, atol=1e-4):
+            return
+    raise TinyrelError(
+        "the stored model would not be the trained one: the encoder must keep all that it learns "
+        "in parameters or buffers (`register_buffer`)"
+    )
 
 
 def _refuse_unusable(config: Config) -> None:
@@ -94,6 +115,10 @@ def _refuse_unusable(config: Config) -> None:
                 f"a model folder names its parts, and could not find {part.short_name} again; "
                 "give a class from a module that can be imported"
             )
+
+
+def _code(config: Config) -> str:
+    return "".join(part.code for part in config.parts)
 
 
 def read_stored_model(folder: Path) -> StoredModel:
@@ -122,6 +147,8 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
 def load_model(folder: Path, device: torch.device) -> tuple[Method, Config, StoredModel]:
     stored = read_stored_model(folder)
     config = restored(stored.config, stored.data, folder / "config.json")
+    if _code(config) != stored.code:
+        warn(f"The code of {config.title} has changed since {folder} was trained.")
     model = build_model(config, device)
     if (
         model.encoder.pretrained_fingerprint(sampled=stored.format_version == 1)

@@ -1,8 +1,9 @@
 """What methods and encoders have in common: each describes itself, and is chosen the same way."""
 
 import inspect
+import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -42,11 +43,34 @@ class Context:
 class Part:
     """A method or an encoder. A subclass inherits all that its parent declares."""
 
-    settings: ClassVar[frozenset[str]] = frozenset()
-    """The fields of `Config` that this part reads. A setting that no part reads is refused."""
+    settings: ClassVar[Collection[str]] = ()
+    """The fields of `Config` that it reads, besides its parents'. Any other is refused."""
     stackable: ClassVar[bool] = False
-    """Whether several can train as one under `torch.func.vmap`: in training, the part draws no
-    random numbers, and neither its shapes nor its branches depend on a tensor's values."""
+    """Whether several can train as one under `torch.func.vmap`. In training such a part draws no
+    random numbers, branches on no tensor's value, and keeps all that it learns in parameters and
+    buffers. A subclass with code of its own must promise this again."""
+    source_hash: ClassVar[str | None] = None
+    """Of the file that defined the class, at that time. None for a class from a notebook."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        try:
+            cls.source_hash = files_fingerprint([Path(inspect.getfile(cls))])
+        except (OSError, TypeError):
+            cls.source_hash = None
+
+    @classmethod
+    def all_settings(cls) -> set[str]:
+        return {name for kind in cls.__mro__ for name in vars(kind).get("settings", ())}
+
+    @classmethod
+    def can_stack(cls) -> bool:
+        for kind in cls.__mro__:
+            if "stackable" in vars(kind):
+                return bool(vars(kind)["stackable"])
+            if any(map(inspect.isfunction, vars(kind).values())):
+                return False
+        return False
 
     @classmethod
     def defaults(cls, context: Context) -> dict[str, Any]:
@@ -80,8 +104,8 @@ class Choice:
 
     @property
     def short_name(self) -> str:
-        """Without its module, owner or folders."""
-        return self.name.replace("\\", "/").rstrip("/").rpartition("/")[2].rpartition(":")[2]
+        """Without its module, owner, folders or enclosing function."""
+        return re.split(r"[\\/:]|>\.", self.name.rstrip("/\\"))[-1]
 
     @cached_property
     def code(self) -> str:
@@ -89,11 +113,12 @@ class Choice:
 
         An object, or a class from a notebook, can change unseen. So its hash is never the same.
         """
-        libraries = ("tinyrel.", "torch.", "abc.", "builtins.", "typing.")
-        users = [c for c in self.kind.__mro__ if not f"{c.__module__}.".startswith(libraries)]
-        if self.prototype is not None:
+        users = [
+            kind
+            for kind in self.kind.__mro__
+            if issubclass(kind, Part) and not kind.__module__.startswith("tinyrel.")
+        ]
+        hashes = [kind.source_hash for kind in users]
+        if self.prototype is not None or None in hashes:
             return secrets.token_hex(12)
-        try:
-            return files_fingerprint(Path(inspect.getfile(kind)) for kind in users)
-        except (OSError, TypeError):
-            return secrets.token_hex(12)
+        return " ".join(map(str, hashes))

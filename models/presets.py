@@ -1,7 +1,8 @@
 """From a preset and a user's settings to a config. This is the only place that merges settings."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
@@ -35,7 +36,7 @@ def resolve(
         if value is not None
     }
     if unknown := chosen.keys() - SETTINGS:
-        raise TinyrelError(f"{min(unknown)} is not a setting of a model")
+        raise unknown_setting(min(unknown), SETTINGS)
     method, encoder = _choose_parts(preset, chosen, data)
     context = Context(preset, data, encoder is not None and encoder.kind.frozen, chosen)
 
@@ -48,10 +49,15 @@ def resolve(
     values |= {"method": method, "encoder": encoder, "data": data, "chosen": chosen.keys()}
     config = validated(Config, values)
 
+    _refuse_idle_settings(preset, config)
     for part in config.parts:
         part.kind.check(config)
-    _refuse_idle_settings(preset, config)
     return config
+
+
+def unknown_setting(name: str, known: Iterable[str]) -> TinyrelError:
+    hint = "".join(f"; did you mean {near}?" for near in get_close_matches(name, list(known), 1))
+    return TinyrelError(f"{name} is not a setting here{hint}")
 
 
 def seed_of(settings: Mapping[str, Any]) -> int:
@@ -98,7 +104,7 @@ def _preset_defaults(context: Context) -> dict[str, Any]:
 
 def _refuse_idle_settings(preset: Preset, config: Config) -> None:
     system = " on ".join(part.short_name for part in config.parts)
-    read = {"method", "seed"}.union(*(part.kind.settings for part in config.parts))
+    read = {"method", "seed"}.union(*(part.kind.all_settings() for part in config.parts))
     if preset == "best" and "tuned_encoder" not in read:
         raise TinyrelError(
             "the best preset fine-tunes BERT for ridge on a frozen encoder; "

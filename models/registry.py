@@ -1,16 +1,18 @@
 """Finding a method or an encoder: by name, as `module:Class`, or as the user's class or object."""
 
-import importlib
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import ModuleType
 
 from tinyrel.errors import TinyrelError
+from tinyrel.models.common.fingerprints import fingerprint
 from tinyrel.models.encoders.base import Encoder
 from tinyrel.models.methods.declarations import BaseMethod
 from tinyrel.models.parts import Choice, Part
@@ -108,33 +110,39 @@ def _module_file(module: str) -> Path:
 
 
 def _imported(module: str, name: str) -> object:
-    is_path = module.endswith(".py")
-    folder = Path(module).absolute().parent if is_path else Path.cwd()
+    file = _module_file(module)
     try:
-        with _importing_from(folder):
-            found = importlib.import_module(Path(module).stem if is_path else module)
+        with _importing_from(file.absolute().parent):
+            found = _from_file(file.resolve()) if file.is_file() else import_module(module)
     except ModuleNotFoundError as error:
         raise TinyrelError(f"cannot import {module}:{name}: {error}") from None
-    if (file := _module_file(module)).is_file() and not _is_loaded_from(found, file):
-        raise TinyrelError(f"another module has the name of {file}; rename the file")
     try:
         return reduce(getattr, name.split("."), found)
     except AttributeError:
         raise TinyrelError(f"{module} has no class {name}") from None
 
 
-def _is_loaded_from(module: object, file: Path) -> bool:
-    """A worker may have received the same file twice, so contents are compared and not paths."""
-    loaded = Path(getattr(module, "__file__", None) or "")
-    return loaded.is_file() and loaded.read_bytes() == file.read_bytes()
+def _from_file(file: Path) -> ModuleType:
+    """The module as the file has it now, even if an earlier version was loaded."""
+    return _executed(file, file.read_bytes())
+
+
+@cache
+def _executed(file: Path, source: bytes) -> ModuleType:
+    # A name of its own keeps it apart from any installed module, and from other versions of itself.
+    module = ModuleType(f"{file.stem}_{fingerprint(source)[:8]}")
+    module.__file__ = str(file)
+    sys.modules[module.__name__] = module
+    exec(compile(source, file, "exec"), vars(module))
+    return module
 
 
 @contextmanager
 def _importing_from(folder: Path) -> Iterator[None]:
     """Unlike `python script.py`, a command does not look for modules in the user's folder."""
+    before = list(sys.path)
     sys.path.append(str(folder))
-    importlib.invalidate_caches()
     try:
         yield
     finally:
-        sys.path.remove(str(folder))
+        sys.path[:] = before

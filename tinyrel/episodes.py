@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.overlap import bare_text
+from tinyrel.sources import Data, as_instances
 
 Protocol = Literal["strict", "paper"]
 Indexes = NDArray[np.int64]
@@ -75,7 +76,7 @@ def members_by_label(instances: Sequence[Instance]) -> dict[str, Indexes]:
 
 
 def sample_episodes(
-    instances: Sequence[Instance],
+    data: Data,
     *,
     shots: int,
     count: int,
@@ -89,6 +90,11 @@ def sample_episodes(
     Under `strict`, no sentence is in both an episode's support set and its queries. A longer run
     with the same seed begins with the episodes of a shorter one.
     """
+    if protocol not in get_args(Protocol):
+        raise TinyrelError(f"no protocol {protocol!r}; choose strict or paper")
+    if min(shots, queries, count) < 1:
+        raise TinyrelError("shots, queries and count must each be at least 1")
+    instances = as_instances(data)
     by_label = members_by_label(instances)
     ways = ways or len(by_label)
     if not 2 <= ways <= len(by_label):

@@ -10,6 +10,7 @@ from tinyrel.episodes import Protocol
 from tinyrel.models.common.traits import several_sources
 from tinyrel.models.config import SETTINGS
 from tinyrel.models.parts import Preset
+from tinyrel.models.presets import unknown_setting
 from tinyrel.settings import Settings, validated
 from tinyrel.sources import Data, Source, load_source
 
@@ -19,8 +20,15 @@ def _name_or_source(data: Data) -> str | Source:
     return os.fspath(data) if isinstance(data, str | os.PathLike) else load_source(data)
 
 
+def comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.replace("，", ",").split(",") if item.strip()]
+
+
 def _several(value: object) -> object:
-    return [value] if isinstance(value, str | int | os.PathLike) else value
+    """One value, or several in a list or in a string with commas."""
+    if isinstance(value, str):
+        return comma_separated(value)
+    return [value] if isinstance(value, int) else value
 
 
 Given = Annotated[Any, BeforeValidator(_name_or_source)]
@@ -65,4 +73,9 @@ def split_settings(settings: Mapping[str, Any]) -> tuple[Design, dict[str, Any]]
     """The design, and the model's settings. None stands for the default."""
     given = {name: value for name, value in settings.items() if value is not None}
     models = {name: given.pop(name) for name in SETTINGS & given.keys()}
+    if unknown := given.keys() - Design.model_fields.keys():
+        raise unknown_setting(min(unknown), [*SETTINGS, *Design.model_fields])
+    splits = given.get("source")
+    if isinstance(splits, Mapping) and splits.keys() == {"train", "test"}:  # A DatasetDict
+        given = {"test": splits["test"], **given, "source": splits["train"]}
     return validated(Design, given), models

@@ -7,6 +7,7 @@ import torch
 from tinyrel.episodes import Episodes, Indexes
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
+from tinyrel.models.common.devices import seeded
 from tinyrel.models.encoders.base import Inputs
 from tinyrel.models.methods.base import Method
 from tinyrel.runtime.progress import tracked
@@ -19,8 +20,9 @@ def predict_cells(
     model: Method, instances: Sequence[Instance], cells: Sequence[Episodes]
 ) -> list[Indexes]:
     """`predict` for several sets of episodes on the same instances."""
-    encoded = model.for_testing(model.encode_all(model.encoder.prepare(instances)))
-    return [predict(model, encoded, episodes) for episodes in cells]
+    with seeded(0, model.device):
+        encoded = model.for_testing(model.encode_all(model.prepare(instances)))
+        return [predict(model, encoded, episodes) for episodes in cells]
 
 
 @torch.no_grad()
@@ -28,7 +30,10 @@ def predict(model: Method, encoded: Inputs, episodes: Episodes) -> Indexes:
     """For each query, the position in its episode of the class chosen: the shape of `targets`."""
     model.eval()
     support = torch.from_numpy(episodes.support).to(model.device)
-    queries = torch.from_numpy(episodes.queries).flatten(1).to(model.device)
+    drawn = torch.from_numpy(episodes.queries).flatten(1)
+    # Queries are drawn class by class. Shuffled, their places tell a method nothing.
+    order = torch.rand(drawn.shape, generator=torch.Generator().manual_seed(0)).argsort(1)
+    queries = drawn.gather(1, order).to(model.device)
     size = model.episodes_at_once * (1 if support.is_cpu else _MORE_EPISODES_ON_A_GPU)
     parts = list(zip(support.split(size), queries.split(size), strict=True))
     scores = torch.cat([model.score(encoded, *part) for part in tracked("Testing", parts)])
@@ -37,4 +42,5 @@ def predict(model: Method, encoded: Inputs, episodes: Episodes) -> Indexes:
         raise TinyrelError(f"the method's scores must be {wanted}, but are {list(scores.shape)}")
     if scores.isnan().any():
         raise TinyrelError("some of the method's scores are not numbers (NaN)")
-    return scores.argmax(-1).view(episodes.targets.shape).cpu().numpy()
+    chosen = scores.argmax(-1).cpu().gather(1, order.argsort(1))
+    return chosen.view(episodes.targets.shape).numpy()

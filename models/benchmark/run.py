@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -158,7 +158,7 @@ class _Run:
         ]
         results = Results(
             fingerprint=plan.fingerprint,
-            config=_reported_config(plan, device),
+            config=_reported_config(plan, self.trainings.values(), device),
             cells=[make_cell(*cell) for cell in tested],
             training=[self.trainings[job] for job in self.jobs],
             selection=selection_warning([i for test in plan.tests.values() for i in test]),
@@ -180,8 +180,12 @@ def _config_for(config: Config, episodes: Episodes) -> Config:
     return config
 
 
-def _reported_config(plan: Plan, device: torch.device) -> dict[str, Any]:
+def _reported_config(
+    plan: Plan, trainings: Iterable[Training], device: torch.device
+) -> dict[str, Any]:
     config = plan.config
+    if not any(training.steps for training in trainings):
+        config = config.changed(steps=0)  # It had no weights, or nothing to train on.
     return {
         "system": f"{config.title} + enrichment" if plan.design.enrich else config.title,
         **plan.design.settings(),

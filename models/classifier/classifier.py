@@ -80,7 +80,7 @@ class Classifier:
             if (instance.trigger is not None) != events:
                 kind = "events, with a trigger" if events else "relations, with a head"
                 raise TinyrelError(f"this classifier is for {kind}, and {instance.id} has none")
-        return self.ridge.encode_all(self.ridge.encoder.prepare(instances))["vectors"]
+        return self.ridge.encode_all(self.ridge.prepare(instances))["vectors"]
 
     def predict(self, queries: Data, threshold: float = 0) -> Iterator[Prediction]:
         """One for each query, in order, with no label where the best is under `threshold`.
@@ -143,10 +143,13 @@ def _untrained_model(
 ) -> tuple[Method, Config]:
     data = traits_of([Source("the support set", support)])
     config = resolve("fast", {"method": "ridge", "encoder": encoder}, data)
-    if config.encoder and config.encoder.kind.needs_training:
-        name = config.encoder.name
-        raise TinyrelError(f"{name} knows nothing until `tinyrel train` has trained it")
-    return build_model(config, device), config
+    assert config.encoder
+    if not config.encoder.kind.needs_training:
+        model = build_model(config, device)
+        has_weights = any(weight.requires_grad for weight in model.encoder.parameters())
+        if model.encoder.frozen or not (has_weights or model.encoder.has_fitting_stages):
+            return model, config
+    raise TinyrelError(f"{config.encoder.name} knows nothing until `tinyrel train` has trained it")
 
 
 def _trained_model(

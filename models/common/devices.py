@@ -45,8 +45,11 @@ def repeatable(device: torch.device) -> Iterator[torch.Generator]:
 
 
 @contextmanager
-def seeded_weights(seed: int) -> Iterator[None]:
-    """Layers that are made in this block get first weights that depend on the seed alone."""
-    with torch.random.fork_rng(devices=[]):
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Torch's random numbers in this block depend on the seed alone, and the caller's stay put."""
+    gpus = [device] if device is not None and device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
         torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            torch.cuda.default_generators[gpu.index].manual_seed(seed)
         yield

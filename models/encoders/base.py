@@ -32,7 +32,8 @@ class Encoder(nn.Module, Part, ABC):
     frozen: ClassVar[bool] = False
     """Whether its features are fixed, so that episodes train only a small head."""
     needs_training: ClassVar[bool] = False
-    """Whether its vectors mean nothing until it has been trained."""
+    """Whether its vectors mean nothing until it has been trained. Unless it is `frozen`, any
+    weight or fitting stage says so too; this says it before the encoder is built."""
     fixed_shapes = False
     """Set while several models train as one: `forward` must then read no tensor's values."""
 
@@ -47,7 +48,10 @@ class Encoder(nn.Module, Part, ABC):
         """The part of the work that episodes do not change. It fits nothing to the instances."""
 
     def fit(self, inputs: Inputs, training: TrainingSet) -> Inputs:
-        """Fit whatever has a closed form, before the first step. Returns the inputs to train on."""
+        """Fit whatever has a closed form, before the first step. Returns the inputs to train on.
+
+        Keep what is found in buffers (`register_buffer`), which a model folder stores.
+        """
         return inputs
 
     def adapt(self, inputs: Inputs) -> Inputs:
@@ -58,6 +62,10 @@ class Encoder(nn.Module, Part, ABC):
     def forward(self, inputs: Inputs) -> Tensor:
         """[B, width], for B rows of the inputs. Training adds the input "noise": a random whole
         number for each row, from which a stackable encoder can derive its dropout."""
+
+    @property
+    def has_fitting_stages(self) -> bool:
+        return (type(self).fit, type(self).tune) != (Encoder.fit, Encoder.tune)
 
     def pretrained_fingerprint(self, *, sampled: bool = False) -> str | None:
         """A hash of any weights that it reads but leaves out of its `state_dict`.

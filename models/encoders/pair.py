@@ -15,7 +15,7 @@ _PAIRS_AT_ONCE = {"cpu": 16, "cuda": 512}
 
 
 class PairEncoder(Encoder):
-    settings = frozenset({"layers", "max_tokens", "fold_characters"})
+    settings = ("layers", "max_tokens", "fold_characters")
 
     def build(self, config: Config) -> None:
         assert config.encoder

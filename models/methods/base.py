@@ -4,6 +4,7 @@ Shapes: B episodes, N classes, K shots, M queries, D features.
 """
 
 from abc import abstractmethod
+from collections.abc import Collection, Sequence
 from typing import ClassVar
 
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from tinyrel.errors import TinyrelError
+from tinyrel.instance import Instance
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.common.training_set import TrainingSet
 from tinyrel.models.config import EPISODE_SETTINGS, Config
@@ -25,9 +27,10 @@ _INSTANCES_AT_ONCE = {"cpu": 256, "cuda": 2048}
 class Method(nn.Module, BaseMethod):
     """Encodes each instance once, then scores episodes that are given as rows of the result."""
 
-    settings = EPISODE_SETTINGS | {
-        *("encoder", "steps", "train_shots", "train_queries", "label_noise", "max_training")
-    }
+    settings: ClassVar[Collection[str]] = (
+        *EPISODE_SETTINGS,
+        *("encoder", "steps", "train_shots", "train_queries", "label_noise", "max_training"),
+    )
     pretrained_encoder: ClassVar[type[Encoder]] = PretrainedEncoder
     """The encoder that a Hugging Face name or folder stands for."""
     episodes_at_once: ClassVar[int] = 100
@@ -60,9 +63,14 @@ class Method(nn.Module, BaseMethod):
     def fit(self, training: TrainingSet, checkpoints: Checkpoints) -> Inputs:
         """Take the stages that come before the episodes. Returns the inputs to train on."""
         self.encoder.tune(training, checkpoints)
-        prepared = moved(self.encoder.prepare(training.instances), self.device)
+        prepared = moved(self.prepare(training.instances), self.device)
         with torch.no_grad():
-            return self.encoder.fit(prepared, training)
+            fitted = self.encoder.fit(prepared, training)
+        return _checked_inputs(fitted, len(training.instances), "fit")
+
+    def prepare(self, instances: Sequence[Instance]) -> Inputs:
+        self.eval()
+        return _checked_inputs(self.encoder.prepare(instances), len(instances), "prepare")
 
     @property
     def device(self) -> torch.device:
@@ -76,12 +84,12 @@ class Method(nn.Module, BaseMethod):
     @property
     def has_fitting_stages(self) -> bool:
         """Whether it learns from training data even without episodes."""
-        encoder = type(self.encoder)
-        stages = type(self).fit, encoder.fit, encoder.tune
-        return stages != (Method.fit, Encoder.fit, Encoder.tune)
+        return type(self).fit is not Method.fit or self.encoder.has_fitting_stages
 
     def encode(self, inputs: Inputs) -> Inputs:
-        return {"vectors": self.encoder(inputs)}
+        vectors, wanted = self.encoder(inputs), [row_count(inputs), self.encoder.width]
+        _check_shape(vectors, wanted, "the encoder's `forward`", "[rows, width]")
+        return {"vectors": vectors}
 
     @torch.no_grad()
     def encode_all(self, inputs: Inputs) -> Inputs:
@@ -126,13 +134,31 @@ class VectorMethod(Method):
     """A method that needs no more of an instance than its vector."""
 
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
-        return self.compare(
-            lookup(encoded["vectors"], support), lookup(encoded["vectors"], queries)
-        )
+        vectors = encoded["vectors"]
+        scores = self.compare(lookup(vectors, support), lookup(vectors, queries))
+        _check_shape(scores, [*queries.shape, support.shape[1]], "`compare`", "[B, M, N]")
+        return scores
 
     @abstractmethod
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
         """[B, N, K, D] and [B, M, D] to logits [B, M, N]"""
+
+
+def _checked_inputs(inputs: object, count: int, stage: str) -> Inputs:
+    if not (isinstance(inputs, dict) and inputs) or not all(
+        isinstance(tensor, Tensor) and tensor.shape[:1] == (count,) for tensor in inputs.values()
+    ):
+        raise TinyrelError(
+            f"the encoder's `{stage}` must return a dict of torch tensors, "
+            "each with one row for each instance"
+        )
+    return inputs
+
+
+def _check_shape(found: object, wanted: list[int], giver: str, meaning: str) -> None:
+    shape = list(found.shape) if isinstance(found, Tensor) else type(found).__name__
+    if shape != wanted:
+        raise TinyrelError(f"{giver} must give a tensor {meaning}, here {wanted}, but gave {shape}")
 
 
 def lookup(table: Tensor, rows: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ class ProtoHATT(ProtoAtt):
     """Adds per-feature distance weights, from convolutions down a class's K support vectors."""
 
     fixed_shots = True
+    stackable = True
 
     def build(self, config: Config) -> None:
         super().build(config)

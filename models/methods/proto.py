@@ -13,7 +13,7 @@ class Proto(VectorMethod):
     """The negative Euclidean distance, plain or squared, from the query to each class's mean."""
 
     stackable = True
-    settings = VectorMethod.settings | {"distance"}
+    settings = ("distance",)
 
     @classmethod
     def defaults(cls, context: Context) -> dict[str, Any]:

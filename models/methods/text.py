@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class TextMethod(BaseMethod):
     """Support sentences and queries in, scores out. Define `score`, and `fit` if it learns."""
 
-    settings = frozenset({"max_training"})
+    settings = ("max_training",)
 
     def fit(self, instances: Sequence[Instance]) -> None:
         """Learn from the labelled training instances, none of which is in a test class."""

@@ -50,12 +50,10 @@ class TextModel(Method):
 
     def _score_episode(self, support: list[list[int]], queries: list[int]) -> np.ndarray:
         instances = self.encoder.instances
-        # Queries are drawn class by class. Sorted by a hash, their order tells the method nothing.
-        order = np.argsort([instances[row].id for row in queries], kind="stable")
         scores = np.asarray(
             self.method.score(
                 [[instances[row] for row in rows] for rows in support],
-                [instances[queries[place]] for place in order],
+                [instances[row] for row in queries],
             ),
             dtype=float,
         )
@@ -64,4 +62,4 @@ class TextModel(Method):
                 f"{type(self.method).__name__}.score must give {len(queries)} rows of "
                 f"{len(support)} scores, one row for each query, but gave the shape {scores.shape}"
             )
-        return scores[order.argsort()]
+        return scores

@@ -7,7 +7,8 @@ from functools import cached_property
 
 import torch
 
-from tinyrel.models.common.devices import seeded_weights
+from tinyrel.errors import TinyrelError
+from tinyrel.models.common.devices import seeded
 from tinyrel.models.common.fingerprints import fingerprint
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.common.training_set import TrainingSet, training_set
@@ -52,13 +53,13 @@ class Fitted:
 
 def build_model(config: Config, device: torch.device) -> Method:
     """An untrained model, whose first weights depend on the seed alone."""
-    with seeded_weights(config.seed):
+    with seeded(config.seed):
         return config.method.create().as_model(config).to(device)
 
 
 def stack_key(config: Config) -> Config | None:
     """Equal for two configs whose models can train as one. None if the model cannot be stacked."""
-    if config.steps and all(part.kind.stackable for part in config.parts):
+    if config.steps and all(part.kind.can_stack() for part in config.parts):
         return config.changed(seed=0, label_noise=0, chosen=frozenset())
     return None
 
@@ -145,8 +146,7 @@ def _trainee(job: Job, device: torch.device) -> Trainee:
     """Build the model, and take it through its stages up to the episodes."""
     data = replace(job.config.data, labels=len(set(job.training.labels)))
     model = build_model(job.config.changed(data=data), device)
-    if not model.has_weights:
-        refuse_chosen(job.config, EPISODE_SETTINGS | {"steps"}, "on a model with no weights")
+    _refuse_idle_settings(job, model)
     for reason, count in job.training.left_out.items():
         notice(f"{job.name}: left out {count:,} training instances {reason}")
     if not job.config.method.kind.learns():
@@ -154,7 +154,19 @@ def _trainee(job: Job, device: torch.device) -> Trainee:
     if not job.tasks.original:
         warn(f"{job.name}: training is skipped: it needs two classes that are not tested")
         return Trainee(job.name, model, {}, job.tasks)
-    return Trainee(job.name, model, model.fit(job.training, job.checkpoints), job.tasks)
+    with seeded(job.config.seed, device):
+        return Trainee(job.name, model, model.fit(job.training, job.checkpoints), job.tasks)
+
+
+def _refuse_idle_settings(job: Job, model: Method) -> None:
+    """Some settings are known to be idle only once the model is built."""
+    if not model.has_weights:
+        refuse_chosen(job.config, EPISODE_SETTINGS | {"steps"}, "on a model with no weights")
+    if not (model.has_fitting_stages or (model.has_weights and job.config.steps)):
+        reason = "on a model that is neither fitted nor trained"
+        refuse_chosen(job.config, {"label_noise", "max_training"}, reason)
+        if len(job.sources) > 1:
+            raise TinyrelError(f"the setting enrich has no effect {reason}; leave it out")
 
 
 def _checkpoint_key(jobs: Sequence[Job], trainees: Sequence[Trainee]) -> str:

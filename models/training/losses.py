@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 
-from tinyrel.models.common.devices import seeded_weights
+from tinyrel.models.common.devices import seeded
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Inputs
 from tinyrel.models.methods.base import Method, class_positions
@@ -52,7 +52,7 @@ class Learner(nn.Module):
     def __init__(self, model: Method, config: Config) -> None:
         super().__init__()
         self.model, self.config = model, config
-        with seeded_weights(config.seed):
+        with seeded(config.seed):
             shape = model.support_classifier_shape(config.train_ways)
             self.classifier = SupportClassifier(*shape, config.fast_learning_rate)
         self.classifier.to(next(model.parameters()))

@@ -94,15 +94,18 @@ class Trainer:
         yield self.losses.shape[1]
         self.runs.learner.train()
         unread: list[Tensor] = []
-        saved_at, shape = time.monotonic(), None
+        saved_at = time.monotonic()
+        phase: tuple[tuple[int, ...], bool] | None = None
         with repeatable(self.device) as generator:
             for first in range(self.losses.shape[1], config.steps, config.slow_every):
                 steps = range(first, min(first + config.slow_every, config.steps))
                 # Dropout depends on the step alone, so a resumed run equals an unbroken one.
                 generator.manual_seed(_step_seed(config.seed, first))
                 draws, ways = self.draw(steps)
-                if shape != (shape := (ways, self._is_late(first))):
-                    step = self._step_function(*shape)
+                # A step is set up anew only when its shape or its learning rate changes.
+                if (ways, self._is_late(first)) != phase:
+                    phase = ways, self._is_late(first)
+                    step = self._step_function(*phase)
                 try:
                     unread.append(step(draws))
                 except torch.linalg.LinAlgError:
@@ -147,6 +150,8 @@ class Trainer:
 
     def _diverged(self, run: int, step: int) -> TinyrelError:
         name = self.trainees[run].name
+        if step == 0:
+            return TinyrelError(f"{name}: the method's loss is not a number before any training")
         return TinyrelError(f"{name}: training diverged at step {step}; lower --learning-rate")
 
 

@@ -12,6 +12,7 @@ import torch
 from tinyrel import (
     Classifier,
     Encoder,
+    Results,
     TextMethod,
     TinyrelError,
     VectorMethod,
@@ -19,6 +20,7 @@ from tinyrel import (
     run_experiment,
     train_model,
 )
+from tinyrel.models.encoders.static.cnn import CNN
 from tinyrel.models.parts import DataTraits
 from tinyrel.models.presets import resolve
 from tinyrel.models.registry import ENCODERS, METHODS
@@ -62,8 +64,7 @@ def module(tmp_path, monkeypatch):
     """A user's file in the working folder."""
     monkeypatch.chdir(tmp_path)
     Path("my_file.py").write_text(MODULE)
-    yield Path("my_file.py")
-    sys.modules.pop("my_file", None)
+    return Path("my_file.py")
 
 
 @pytest.mark.parametrize("preset", ["fast", "best", "paper"])
@@ -143,7 +144,7 @@ def test_each_fold_trains_its_own_copy_of_an_object(toy):
     assert given.scale == 2
 
 
-def test_a_users_file_serves_the_command_and_a_grid(tinyrel, module, toy, save):
+def test_a_users_file_serves_the_command_and_a_grid(tinyrel, module, toy, save, monkeypatch):
     flags = ["--encoder", "ngrams", "--steps", 2, "--episodes", 5, "--shots", 2]
     done = tinyrel("benchmark", save(toy()), "--method", "my_file:Nearest", *flags)
     assert "Nearest on ngrams" in done.stdout
@@ -151,22 +152,23 @@ def test_a_users_file_serves_the_command_and_a_grid(tinyrel, module, toy, save):
         'title = "T"\ncompare = "m"\n[axes.m]\nmine = { method = "my_file:Nearest" }'
     )
     settings = QUICK | {"source": save(toy()), "encoder": "ngrams", "steps": 2}
+    monkeypatch.syspath_prepend(Path.cwd())
     path_before = list(sys.path)
     run_experiment("grid.toml", "out", **settings)
     run_experiment("grid.toml", "out", **settings)
     assert (len(list(Path("out").glob("mine-*"))), sys.path) == (1, path_before)
     module.write_text(MODULE.replace("amax", "mean"))
-    del sys.modules["my_file"]
     run_experiment("grid.toml", "out", **settings)
-    assert len(list(Path("out").glob("mine-*"))) == 2
+    first, second = (Results.read(folder).training for folder in Path("out").glob("mine-*"))
+    assert first[0].loss != second[0].loss
 
 
 def test_an_installed_package_adds_a_name(module, monkeypatch):
     Path("site/plug-1.dist-info").mkdir(parents=True)
     Path("site/plug-1.dist-info/METADATA").write_text("Name: plug\nVersion: 1\n")
-    points = "[tinyrel.methods]\nnearest = my_file:Nearest\n"
+    points = "[tinyrel.methods]\nnearest = plug:Nearest\n"
     Path("site/plug-1.dist-info/entry_points.txt").write_text(points)
-    module.rename("site/my_file.py")
+    module.rename("site/plug.py")
     monkeypatch.syspath_prepend(Path("site").absolute())
     assert resolve("fast", {"method": "nearest"}, ENGLISH).method.kind.__name__ == "Nearest"
 
@@ -174,7 +176,6 @@ def test_an_installed_package_adds_a_name(module, monkeypatch):
 def test_a_model_folder_finds_a_users_method_from_anywhere(module, toy, tmp_path, monkeypatch):
     module.write_text("from tinyrel.models.methods.ridge import Ridge\nclass Mine(Ridge): ...")
     train_model(toy(), "model", method="my_file:Mine", encoder="ngrams", steps=0)
-    del sys.modules["my_file"]
     monkeypatch.chdir("model")
     assert type(Classifier(toy(), model=tmp_path / "model").ridge).__name__ == "Mine"
 
@@ -182,6 +183,54 @@ def test_a_model_folder_finds_a_users_method_from_anywhere(module, toy, tmp_path
 class WrongShape(TextMethod):
     def score(self, support, queries):
         return [0] * len(queries)
+
+
+def bare(self, rows):
+    return torch.zeros(3, 3)
+
+
+class Transposed(VectorMethod):
+    def compare(self, support, queries):
+        return support.mean(2) @ queries.mT
+
+
+class Centred(CNN):
+    """It keeps what it fits in a plain attribute, which neither a stack nor a folder holds."""
+
+    centre = 0
+
+    def fit(self, inputs, training):
+        self.centre = super().forward(inputs).mean(0)
+        return inputs
+
+    def forward(self, inputs):
+        return super().forward(inputs) - self.centre
+
+
+def test_an_encoder_that_would_be_stored_without_what_it_fitted_is_refused(toy, tmp_path):
+    settings = {"vectors": "random", "steps": 0, "train_shots": 2}
+    with pytest.raises(TinyrelError, match="register_buffer"):
+        train_model(toy(), tmp_path / "model", encoder=f"{__file__}:Centred", **settings)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_stage_that_draws_random_numbers_repeats_and_leaves_the_callers_alone(toy):
+    class Noisy(CueVectors):
+        def prepare(self, instances):
+            return {"cues": torch.randint(12, (len(instances),))}
+
+    before = torch.get_rng_state()
+    first, second = (run_benchmark(toy(), encoder=Noisy, **QUICK) for _ in range(2))
+    assert first.cells == second.cells
+    assert torch.equal(torch.get_rng_state(), before)
+    assert (first.config["system"], first.config["steps"]) == ("proto on Noisy", 0)
+
+
+def test_the_splits_of_a_dataset_dict_are_trained_and_tested_on(toy):
+    splits = {"train": toy()[0::2], "test": toy()[1::2]}
+    results = run_benchmark(splits, encoder="ngrams", steps=1, episodes=2, shots="1,2")
+    assert [(cell.group, cell.shots) for cell in results.cells] == [("G1", 1), ("G1", 2)]
+    assert results.training[0].instances == 56
 
 
 class NoNumbers(VectorMethod):
@@ -199,6 +248,13 @@ class NoNumbers(VectorMethod):
         ({"encoder": "my_file:Nearest"}, "must be a subclass of tinyrel's Encoder"),
         ({"method": WrongShape}, "must give 20 rows of 4 scores"),
         ({"method": NoNumbers, "encoder": CueVectors}, "not numbers"),
+        ({"method": NoNumbers, "encoder": "ngrams"}, "not a number before any training"),
+        ({"method": Transposed, "encoder": "ngrams"}, r"`compare` must give a tensor \[B, M, N\]"),
+        ({"encoder": type("Wide", (CueVectors,), {"width": 9, "forward": bare})}, "rows, width"),
+        ({"encoder": type("Bare", (CueVectors,), {"prepare": bare})}, "a dict of torch tensors"),
+        ({"encoder": CueVectors, "enrich": "sample"}, "enrich has no effect"),
+        ({"encoder": Centred, "vectors": "random", "stack": 2}, "stack has no effect"),
+        ({"step": 3}, "did you mean steps"),
         ({"method": Cue, "steps": 5}, "steps has no effect on Cue"),
         ({"method": Cue, "encoder": "cnn"}, "encoder has no effect on Cue"),
         ({"method": Cue, "enrich": "sample"}, "enrich has no effect on Cue"),

@@ -59,8 +59,6 @@ def benchmark(
 ) -> None:
     """Train a few-shot model, and test it on classes that it has not seen."""
     settings = dict(locals())
-    for name in ("groups", "ways", "shots"):
-        settings[name] = comma_separated(settings[name] or "")
 
     from tinyrel.models.benchmark import run_benchmark
     from tinyrel.models.benchmark.summary import benchmark_tables, conditions
@@ -68,10 +66,6 @@ def benchmark(
     results = run_benchmark(runs="runs", **settings)
     print_tables(benchmark_tables(results))
     typer.echo(conditions(results))
-
-
-def comma_separated(text: str) -> list[str]:
-    return [item.strip() for item in text.replace("，", ",").split(",") if item.strip()]
 
 
 def print_tables(tables: "Sequence[ScoreTable]") -> None:

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from tinyrel.cli.align import Scheduler
-from tinyrel.cli.benchmark import comma_separated, print_tables
+from tinyrel.cli.benchmark import print_tables
 from tinyrel.errors import TinyrelError
 
 app = typer.Typer()
@@ -33,9 +33,12 @@ def experiment(
     scheduler: Scheduler = None,
 ) -> None:
     """Run a grid of benchmarks, resuming where it stopped, and compare them."""
+    from tinyrel.models.benchmark.design import comma_separated
     from tinyrel.models.experiment import run_experiment
 
-    settings = {key: _setting(key, text) for key, text in _pairs("--set", set).items()}
+    settings: dict[str, Any] = dict(_pairs("--set", set))
+    if "enrich" in settings:
+        settings["enrich"] = comma_separated(settings["enrich"])
     sections = run_experiment(
         grid,
         out,
@@ -60,7 +63,3 @@ def _pairs(flag: str, words: Pairs) -> dict[str, str]:
             raise TinyrelError(f"{flag} takes NAME=VALUE, not {word!r}")
         pairs[key.replace("-", "_")] = value
     return pairs
-
-
-def _setting(key: str, text: str) -> Any:
-    return comma_separated(text) if key in ("groups", "ways", "shots", "enrich") else text

@@ -4,8 +4,8 @@ The head whitens each view, adds the scores of two linear classifiers of the tra
 further views, and weighs them all. The weights are what episodes train.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -38,7 +38,7 @@ class FrozenEncoder(Encoder):
 
     default_method = "ridge"
     frozen = True
-    settings = frozenset({"max_tokens", "tuned_encoder", "fold_characters"})
+    settings: ClassVar[Collection[str]] = ("max_tokens", "tuned_encoder", "fold_characters")
 
     classifiers: Tensor
     view_widths: Tensor
@@ -150,7 +150,7 @@ class FrozenEncoder(Encoder):
 class PretrainedEncoder(FrozenEncoder):
     """The n-gram views, and those of the pretrained model whose name the config gives."""
 
-    settings = FrozenEncoder.settings | {"layers"}
+    settings = ("layers",)
 
     @classmethod
     def title(cls, name: str) -> str:

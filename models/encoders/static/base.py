@@ -1,9 +1,9 @@
 """The input that the papers' encoders share: frozen token vectors and learned positions."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -31,7 +31,7 @@ class StaticEncoder(Encoder):
 
     width = 200
     needs_training = True
-    settings = frozenset({"vectors", "max_tokens", "dropout", "fold_characters"})
+    settings: ClassVar[Collection[str]] = ("vectors", "max_tokens", "dropout", "fold_characters")
 
     @classmethod
     def defaults(cls, context: Context) -> dict[str, Any]:

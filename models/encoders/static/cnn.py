@@ -15,7 +15,7 @@ from tinyrel.models.parts import Context
 
 class CNN(StaticEncoder):
     stackable = True
-    settings = StaticEncoder.settings | {"relu"}
+    settings = ("relu",)
 
     @classmethod
     def defaults(cls, context: Context) -> dict[str, Any]:
