@@ -3,12 +3,18 @@ from itertools import product
 import pytest
 
 from tests.campaign.helpers import CAUSE, IS, NA_DD, POS, candidate
-from tinyrel.campaign.consensus import Answer, answer_for, answered, decide, parse_quorum
+from tinyrel.campaign.consensus import Answer, answer_for, answered, decide, parse_quorum, to_spans
 from tinyrel.errors import TinyrelError
 from tinyrel.schema import default_schema
 
 GROUPS = default_schema().groups_by_name
-SWAPPED = (8, 10, 0, 2)
+
+
+def at(*offsets):
+    return to_spans(offsets)
+
+
+SWAPPED = at(8, 10, 0, 2)
 
 
 @pytest.mark.parametrize("rule", ["3/5", "2/3", "4/5", "1/1", "3/4"])
@@ -42,27 +48,36 @@ def test_direction_counts_only_for_directed_labels(label, counts):
 
 
 def test_mended_spans_count_whatever_the_direction_but_not_for_reject():
-    def answer(label, offsets):
-        return answer_for(candidate(0), GROUPS["D-D"], label, offsets)
+    def answer(label, spans):
+        return answer_for(candidate(0), GROUPS["D-D"], label, spans)
 
-    assert answer(IS, (0, 4, 8, 10)) == answer(IS, (8, 10, 0, 4)) != answer(IS, None)
-    assert answer(CAUSE, (0, 2, 8, 10)) == answer(CAUSE, None)
-    assert answer("reject", (0, 4, 8, 10)) == answer("reject", None)
+    assert answer(IS, at(0, 4, 8, 10)) == answer(IS, at(8, 10, 0, 4)) != answer(IS, None)
+    assert answer(CAUSE, at(0, 2, 8, 10)) == answer(CAUSE, None)
+    assert answer("reject", at(0, 4, 8, 10)) == answer("reject", None)
 
 
 def test_types_fix_the_direction_of_a_mixed_group():
     assert answer_for(candidate(0), GROUPS["D-F"], POS, SWAPPED) == Answer(POS)
 
 
+@pytest.mark.parametrize(("spans", "stored"), [(None, ""), (SWAPPED, "8 10 0 2")])
+def test_an_answer_is_stored_as_the_first_release_stored_it(spans, stored):
+    answer = Answer(CAUSE, spans)
+    assert answer.to_row() == (CAUSE, stored) and Answer.from_row(CAUSE, stored) == answer
+
+
 def test_an_answer_rewrites_the_mentions():
-    result = answered(candidate(0), answer_for(candidate(0), GROUPS["D-D"], CAUSE, (8, 10, 0, 4)))
+    result = answered(candidate(0), answer_for(candidate(0), GROUPS["D-D"], CAUSE, at(8, 10, 0, 4)))
     assert (result.id, result.head.text, result.tail.text) == ("c0", "菠菜", "贫血的人")
 
 
-@pytest.mark.parametrize("offsets", [(0, 0, 8, 10), (0, 2, 8, 99), (-1, 2, 8, 10), (0, 2, 0, 2)])
-def test_impossible_offsets_are_refused(offsets):
+@pytest.mark.parametrize(
+    "spans",
+    [at(0, 0, 8, 10), at(0, 2, 8, 99), at(-1, 2, 8, 10), at(0, 2, 0, 2), {"trigger": (0, 2)}],
+)
+def test_impossible_offsets_are_refused(spans):
     with pytest.raises(TinyrelError, match="do not mark"):
-        answer_for(candidate(0), GROUPS["D-F"], POS, offsets)
+        answer_for(candidate(0), GROUPS["D-F"], POS, spans)
 
 
 @pytest.mark.parametrize("text", ["2/5", "three", "6/5"])

@@ -6,10 +6,12 @@ from tinyrel.campaign.consensus import (
     REJECT,
     Answer,
     Offsets,
+    Spans,
     answer_for,
     answered,
     decide,
-    offsets_of,
+    spans_of,
+    to_spans,
 )
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.steering import Doubt, latest_advice
@@ -71,7 +73,7 @@ def rulings(campaign: Campaign) -> list[tuple[int, Answer]]:
         "SELECT item, rulings.label, rulings.spans FROM rulings JOIN items ON items.id = item "
         "WHERE NOT review AND state = 'adjudicated' ORDER BY rulings.id DESC"
     )
-    return [(number, Answer(label, spans)) for number, label, spans in rows]
+    return [(number, Answer.from_row(label, spans)) for number, label, spans in rows]
 
 
 def reviews(campaign: Campaign) -> list[Review]:
@@ -83,7 +85,7 @@ def reviews(campaign: Campaign) -> list[Review]:
     found = []
     for number, record, label, spans, before in rows:
         candidate = campaign.item_from(number, record).candidate
-        found.append(Review(number, answered(candidate, Answer(label, spans)), before))
+        found.append(Review(number, answered(candidate, Answer.from_row(label, spans)), before))
     return found
 
 
@@ -100,7 +102,7 @@ def responses_to(campaign: Campaign, number: int) -> list[Response]:
         number,
     )
     return [
-        Response(name, Answer(label, spans) if label else None, note)
+        Response(name, Answer.from_row(label, spans) if label else None, note)
         for name, label, spans, note in rows
     ]
 
@@ -116,11 +118,17 @@ def latest_notes(campaign: Campaign, count: int) -> list[tuple[Item, str, str]]:
 
 
 def settle(
-    campaign: Campaign, lead: Person, number: int, label: str, offsets: Offsets | None = None
+    campaign: Campaign,
+    lead: Person,
+    number: int,
+    label: str,
+    offsets: Offsets | None = None,
+    *,
+    spans: Spans | None = None,
 ) -> None:
     """Rule on an item that the votes have not decided. It is marked as adjudicated."""
     item = campaign.item(number)
-    answer = answer_for(item.candidate, item.group, label, offsets)
+    answer = answer_for(item.candidate, item.group, label, to_spans(offsets) if offsets else spans)
     with campaign.writing():
         state = campaign.value("SELECT state FROM items WHERE id = ?", number)
         if state in {"accepted", "rejected", "gold"}:
@@ -132,7 +140,7 @@ def as_accepted(campaign: Campaign, number: int) -> Instance:
     """The item with the label and mentions that its quorum gave it."""
     candidate = campaign.item(number).candidate
     votes = campaign.rows("SELECT label, spans FROM votes WHERE item = ? ORDER BY id", number)
-    state, agreed, _ = decide([Answer(*vote) for vote in votes], campaign.schema.quorum)
+    state, agreed, _ = decide([Answer.from_row(*vote) for vote in votes], campaign.schema.quorum)
     if state != "accepted" or agreed is None or campaign.is_gold(number):
         raise TinyrelError(f"{candidate.id} was not accepted, so it cannot be reviewed")
     return answered(candidate, agreed)
@@ -148,7 +156,7 @@ def review(campaign: Campaign, lead: Person, number: int, label: str) -> Review:
     with campaign.writing():
         accepted = as_accepted(campaign, number)
         name = label_named(item.group, label)
-        answer = answer_for(item.candidate, item.group, name, offsets_of(accepted))
+        answer = answer_for(item.candidate, item.group, name, spans_of(accepted))
         _rule(campaign, lead, number, answer, "review", accepted.label)
     return Review(number, answered(item.candidate, answer), accepted.label)
 
@@ -183,7 +191,8 @@ def _rule(
         campaign.rows(
             "INSERT INTO rulings (item, label, spans, review, accepted_label) "
             "VALUES (?, ?, ?, ?, ?)",
-            *(number, *answer, action == "review", accepted_label),
+            *(number, *answer.to_row(), action == "review", accepted_label),
         )
-    campaign.log(action, lead.id, number, " | ".join(filter(None, answer or ())))
+    detail = " | ".join(filter(None, answer.to_row())) if answer else ""
+    campaign.log(action, lead.id, number, detail)
     recount(campaign, number)

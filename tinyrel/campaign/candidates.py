@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tinyrel.campaign.consensus import offsets_of
+from tinyrel.campaign.consensus import spans_of
 from tinyrel.campaign.gold import change_gold
 from tinyrel.campaign.guide import Guide, load_guide
 from tinyrel.campaign.items import (
@@ -249,7 +249,7 @@ class _Merge:
             self._regroup(instance, stored)
             self._additions.corrected.append(stored.id)
         elif instance.label and change_gold(
-            self._campaign, stored.number, instance.label, offsets_of(instance)
+            self._campaign, stored.number, instance.label, spans_of(instance)
         ):
             self._additions.corrected.append(stored.id)
         else:

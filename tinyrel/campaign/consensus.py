@@ -1,7 +1,7 @@
 """When two votes agree, and what a set of votes decides."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -9,11 +9,15 @@ from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance, Span
 from tinyrel.schema import Group, Quorum
 from tinyrel.settings import validated
+from tinyrel.text import Range
 
 REJECT = "reject"
 
+Spans = Mapping[str, Range]
+"""Where a vote puts each mention, such as `{"head": (0, 2), "tail": (8, 10)}`."""
+
 Offsets = tuple[int, int, int, int]
-"""The head's start and end, then the tail's."""
+"""Spans as a table's row has them: the head's start and end, then the tail's."""
 
 State = Literal["open", "accepted", "rejected", "unresolved", "adjudicated"]
 
@@ -22,12 +26,20 @@ class Answer(NamedTuple):
     """A vote in the one form that makes agreement plain equality. Build it with `answer_for`."""
 
     label: str
-    spans: str = ""
-    """The four offsets, if they differ from the candidate's."""
+    spans: Spans | None = None
+    """None if the mentions are the candidate's."""
 
-    @property
-    def offsets(self) -> list[int]:
-        return [int(offset) for offset in self.spans.split()]
+    def __hash__(self) -> int:
+        # A mapping has no hash, and few answers differ in their spans alone.
+        return hash(self.label)
+
+    def to_row(self) -> tuple[str, str]:
+        """The `label` and `spans` columns that store this answer."""
+        return self.label, " ".join(map(str, to_offsets(self.spans))) if self.spans else ""
+
+    @classmethod
+    def from_row(cls, label: str, spans: str) -> "Answer":
+        return cls(label, to_spans([int(n) for n in spans.split()]) if spans else None)
 
 
 class Outcome(NamedTuple):
@@ -54,36 +66,63 @@ def mentions(candidate: Instance) -> tuple[Span, Span]:
     return candidate.head, candidate.tail
 
 
-def offsets_of(candidate: Instance) -> Offsets:
+def spans_of(candidate: Instance) -> Spans:
     head, tail = mentions(candidate)
-    return head.start, head.end, tail.start, tail.end
+    return {"head": (head.start, head.end), "tail": (tail.start, tail.end)}
+
+
+def swapped(spans: Spans) -> Spans:
+    return {"head": spans["tail"], "tail": spans["head"]}
+
+
+def to_spans(offsets: Sequence[int]) -> Spans:
+    head_start, head_end, tail_start, tail_end = offsets
+    return {"head": (head_start, head_end), "tail": (tail_start, tail_end)}
+
+
+def to_offsets(spans: Spans) -> Offsets:
+    return (*spans["head"], *spans["tail"])
+
+
+def offsets_of(candidate: Instance) -> Offsets:
+    return to_offsets(spans_of(candidate))
 
 
 def reversed_offsets(offsets: Offsets) -> Offsets:
     return offsets[2:] + offsets[:2]
 
 
-def answer_for(
-    candidate: Instance, group: Group, label: str, offsets: Offsets | None = None
-) -> Answer:
-    """A vote for `label`, with the mentions at `offsets` if they were swapped or mended."""
+def answer_for(candidate: Instance, group: Group, label: str, spans: Spans | None = None) -> Answer:
+    """A vote for `label`, with the mentions at `spans` if they were swapped or mended."""
     if label == REJECT:
         return Answer(REJECT)
     known = next((known for known in group.labels if known.name == label), None)
     if known is None:
         raise unknown_label(group, label)
-    given = offsets_of(candidate)
-    if offsets is None:
+    given = spans_of(candidate)
+    if spans is None:
         return Answer(label)
-    head, tail = offsets[:2], offsets[2:]
-    if head == tail or not all(0 <= a < b <= len(candidate.text) for a, b in (head, tail)):
-        raise TinyrelError(f"the offsets {offsets} do not mark two mentions of {candidate.id}")
+    spans = _checked(spans, candidate)
     if group.head != group.tail:
         # The types say which mention is the head, so a swap says nothing.
-        offsets = given if reversed_offsets(offsets) == given else offsets
-    elif not known.directed and (head < tail) != (given[:2] < given[2:]):
-        offsets = reversed_offsets(offsets)
-    return Answer(label, "" if offsets == given else " ".join(map(str, offsets)))
+        if swapped(spans) == given:
+            spans = given
+    elif not known.directed and _head_is_first(spans) != _head_is_first(given):
+        spans = swapped(spans)
+    return Answer(label, None if spans == given else spans)
+
+
+def _checked(spans: Spans, candidate: Instance) -> Spans:
+    """The spans as tuples, if they mark two different parts of the candidate's text."""
+    checked = {role: (start, end) for role, (start, end) in spans.items()}
+    is_a_pair = checked.keys() == {"head", "tail"} and checked["head"] != checked["tail"]
+    if not is_a_pair or not all(0 <= a < b <= len(candidate.text) for a, b in checked.values()):
+        raise TinyrelError(f"the offsets {checked} do not mark two mentions of {candidate.id}")
+    return checked
+
+
+def _head_is_first(spans: Spans) -> bool:
+    return spans["head"] < spans["tail"]
 
 
 def unknown_label(group: Group, label: str) -> TinyrelError:
@@ -95,10 +134,14 @@ def answered(candidate: Instance, answer: Answer) -> Instance:
     """The candidate with the answer's label and mentions."""
     head, tail = mentions(candidate)
     if answer.spans:
-        a, b, c, d = answer.offsets
-        head = Span(a, b, candidate.text[a:b], head.type)
-        tail = Span(c, d, candidate.text[c:d], tail.type)
+        head = _moved(head, answer.spans["head"], candidate.text)
+        tail = _moved(tail, answer.spans["tail"], candidate.text)
     return replace(candidate, label=answer.label, head=head, tail=tail)
+
+
+def _moved(mention: Span, place: Range, text: str) -> Span:
+    start, end = place
+    return Span(start, end, text[start:end], mention.type)
 
 
 def parse_quorum(text: str) -> Quorum:

@@ -47,7 +47,9 @@ def export_dataset(path: Path | str, include_adjudicated: bool = False) -> Campa
         )
         instances, settled = [], 0
         for number, record, label, spans, chosen, adjudicated in rows:
-            instance = answered(campaign.item_from(number, record).candidate, Answer(label, spans))
+            instance = answered(
+                campaign.item_from(number, record).candidate, Answer.from_row(label, spans)
+            )
             extra = {**instance.extra, "chosen_by": chosen_overall(instance, chosen)}
             # The candidate's own flag was about a label that this campaign has replaced.
             extra.pop("adjudicated", None)
@@ -70,7 +72,7 @@ def export_dataset(path: Path | str, include_adjudicated: bool = False) -> Campa
 def accepted_examples(campaign: Campaign, group: Group, each: int) -> list[Instance]:
     """Up to `each` accepted instances of every class in the group."""
     return [
-        answered(campaign.item_from(number, record).candidate, Answer(label.name, spans))
+        answered(campaign.item_from(number, record).candidate, Answer.from_row(label.name, spans))
         for label in group.labels
         for number, record, spans in campaign.rows(
             "SELECT id, record, spans FROM items "

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tinyrel.campaign.consensus import Answer, Offsets, answer_for, answered, offsets_of
+from tinyrel.campaign.consensus import Answer, Spans, answer_for, answered, spans_of
 from tinyrel.campaign.items import remove_items
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.vote_tables import label_named
@@ -30,25 +30,27 @@ def gold_checks(campaign: Campaign) -> list[GoldCheck]:
     )
     checks = []
     for number, record, label, spans, seen, right in rows:
-        instance = answered(campaign.item_from(number, record).candidate, Answer(label, spans))
+        instance = answered(
+            campaign.item_from(number, record).candidate, Answer.from_row(label, spans)
+        )
         checks.append(GoldCheck(number, instance, seen, int(right)))
     return checks
 
 
-def change_gold(
-    campaign: Campaign, number: int, label: str, offsets: Offsets | None = None
-) -> bool:
+def change_gold(campaign: Campaign, number: int, label: str, spans: Spans | None = None) -> bool:
     """Correct a check's right answer, and say whether it was different.
 
-    The label is a name, a title or `reject`. The mentions stay unless `offsets` are given.
+    The label is a name, a title or `reject`. The mentions stay unless `spans` are given.
     Annotators' scores follow, for the answers that they have already given too.
     """
     with campaign.writing():
         item, old = campaign.item(number), _right_answer(campaign, number)
-        offsets = offsets or offsets_of(answered(item.candidate, old))
-        new = answer_for(item.candidate, item.group, label_named(item.group, label), offsets)
+        spans = spans or spans_of(answered(item.candidate, old))
+        new = answer_for(item.candidate, item.group, label_named(item.group, label), spans)
         if new != old:
-            campaign.rows("UPDATE items SET label = ?, spans = ? WHERE id = ?", *new, number)
+            campaign.rows(
+                "UPDATE items SET label = ?, spans = ? WHERE id = ?", *new.to_row(), number
+            )
             campaign.log("change gold", item=number, detail=f"{old.label} to {new.label}")
     return new != old
 
@@ -69,4 +71,4 @@ def _right_answer(campaign: Campaign, number: int) -> Answer:
     rows = campaign.rows("SELECT label, spans FROM items WHERE id = ? AND state = 'gold'", number)
     if not rows:
         raise TinyrelError(f"{campaign.item(number).candidate.id} is not a gold check")
-    return Answer(*rows[0])
+    return Answer.from_row(*rows[0])

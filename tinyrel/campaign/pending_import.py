@@ -178,7 +178,7 @@ def _apply(campaign: Campaign, changes: ItemChanges, people: dict[str, Person]) 
     for name, label, spans, note, earlier_at in changes.responses:
         person = people[name]
         if responded_at.get(person.id, earlier_at) == earlier_at:
-            answer = Answer(label, spans) if label else None
+            answer = Answer.from_row(label, spans) if label else None
             action = IMPORTED if label else "import skip"
             record(campaign, person, number, answer, note, None, action)
     if changes.ruling:

@@ -3,13 +3,14 @@
 import time
 from typing import NamedTuple
 
-from tinyrel.campaign.consensus import Answer, Offsets, Outcome, answer_for, decide
+from tinyrel.campaign.consensus import Answer, Offsets, Outcome, Spans, answer_for, decide, to_spans
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.queue import ON_TRIAL, lease
 from tinyrel.campaign.store import Campaign
 from tinyrel.errors import TinyrelError
 
 MAX_NOTE_LENGTH = 1000
+_NO_ANSWER = (None, "")
 
 IMPORTED = "import vote"
 """The history's word for a vote that was made elsewhere."""
@@ -31,6 +32,7 @@ def cast_vote(
     number: int,
     label: str | None,
     *,
+    spans: Spans | None = None,
     offsets: Offsets | None = None,
     note: str = "",
     seconds: float | None = None,
@@ -38,11 +40,13 @@ def cast_vote(
 ) -> None:
     """Vote for a label or `reject`, or skip with None, in place of the person's earlier response.
 
+    Swapped or mended mentions are given as `spans`, or as four `offsets`.
     A vote is kept even if its lease ran out or the item was decided meanwhile. `seconds` is the
     time spent on the item, and `at` is when the person voted, if that was not just now.
     """
     item = campaign.item(number)
-    answer = None if label is None else answer_for(item.candidate, item.group, label, offsets)
+    spans = to_spans(offsets) if offsets else spans
+    answer = None if label is None else answer_for(item.candidate, item.group, label, spans)
     action = "skip" if label is None else "vote"
     with campaign.writing():
         record(campaign, person, number, answer, note, seconds, action, at)
@@ -84,7 +88,7 @@ def _given(campaign: Campaign, condition: str, *parameters: object) -> list[Give
         f"SELECT item, label, spans, note, at FROM responses WHERE {condition}", *parameters
     )
     return [
-        Given(number, Answer(label, spans) if label else None, note, at)
+        Given(number, Answer.from_row(label, spans) if label else None, note, at)
         for number, label, spans, note, at in rows
     ]
 
@@ -114,7 +118,7 @@ def record(
         raise TinyrelError(f"{person.name} sees everyone's votes, and so cannot vote")
     if len(note) > MAX_NOTE_LENGTH:
         raise TinyrelError(f"a note may have at most {MAX_NOTE_LENGTH} characters")
-    label, spans = answer or (None, "")
+    label, spans = answer.to_row() if answer else _NO_ANSWER
     whose = (number, person.id)
     # An edited vote keeps its place in the order of arrival, but a skip never had one.
     campaign.rows("DELETE FROM responses WHERE item = ? AND person = ? AND label IS NULL", *whose)
@@ -137,18 +141,19 @@ def recount(campaign: Campaign, number: int) -> None:
         return
     quorum = campaign.schema.quorum
     rows = campaign.rows("SELECT label, spans FROM votes WHERE item = ? ORDER BY id", number)
-    outcome = decide([Answer(*row) for row in rows], quorum)
+    outcome = decide([Answer.from_row(*row) for row in rows], quorum)
     if sampled and len(rows) < quorum.annotators:
         # How soon a sampled item is asked again must not depend on what its votes say.
         outcome = outcome._replace(needed=max(1, quorum.agree - len(rows)))
     for label, spans, review in campaign.rows(
         "SELECT label, spans, review FROM rulings WHERE item = ?", number
     ):
-        ruling = Answer(label, spans)
+        ruling = Answer.from_row(label, spans)
         if outcome.answer is None or (review and ruling != outcome.answer):
             outcome = Outcome("adjudicated", ruling, outcome.needed if sampled else 0)
+    label, spans = outcome.answer.to_row() if outcome.answer else _NO_ANSWER
+    first_vote = rows[0][0] if on_trial and len(rows) == 1 else ""
     campaign.rows(
         "UPDATE items SET state = ?, needed = ?, label = ?, spans = ?, first_vote = ? WHERE id = ?",
-        *(outcome.state, outcome.needed, *(outcome.answer or (None, ""))),
-        *(rows[0][0] if on_trial and len(rows) == 1 else "", number),
+        *(outcome.state, outcome.needed, label, spans, first_vote, number),
     )

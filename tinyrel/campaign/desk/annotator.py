@@ -6,7 +6,7 @@ import orjson
 
 from tinyrel.campaign import queue, votes
 from tinyrel.campaign.desk.messages import RECENT, Event, Json
-from tinyrel.campaign.desk.responder import Responder, Response, offsets
+from tinyrel.campaign.desk.responder import Responder, Response
 from tinyrel.errors import TinyrelError
 
 
@@ -59,7 +59,7 @@ class AnnotatorDesk(Responder):
             self.person,
             number,
             response.label,
-            offsets=offsets(response.spans),
+            spans=response.spans,
             note=response.note,
             seconds=seconds,
             at=response.at,

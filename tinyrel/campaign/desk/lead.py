@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from tinyrel.campaign import adjudication
 from tinyrel.campaign.desk.messages import RECENT, Event, Json
-from tinyrel.campaign.desk.responder import Responder, Response, offsets
+from tinyrel.campaign.desk.responder import Responder, Response
 from tinyrel.campaign.store import Item
 from tinyrel.errors import TinyrelError
 
@@ -49,8 +49,8 @@ class LeadDesk(Responder):
         return Response.of(answer) if answer else None
 
     def _store(self, number: int, response: Response, seconds: float | None) -> None:
-        label, spans = response.label or "", offsets(response.spans)
-        adjudication.settle(self.campaign, self.person, number, label, spans)
+        label = response.label or ""
+        adjudication.settle(self.campaign, self.person, number, label, spans=response.spans)
 
     def _withdraw(self, number: int, response: Response) -> None:
         adjudication.unsettle(self.campaign, self.person, number)

@@ -6,12 +6,11 @@ from typing import Self
 
 import orjson
 
-from tinyrel.campaign.consensus import Answer
+from tinyrel.campaign.consensus import Answer, Spans
 from tinyrel.campaign.desk.messages import Event, Json, sentence
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.store import Campaign, Item
 from tinyrel.campaign.votes import MAX_NOTE_LENGTH
-from tinyrel.text import Range
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Response:
 
     label: str | None
     """None for a skip."""
-    spans: dict[str, Range] | None = None
+    spans: Spans | None = None
     """None if the mentions are the candidate's."""
     note: str = ""
     at: float | None = None
@@ -29,21 +28,11 @@ class Response:
     def of(cls, answer: Answer | None, note: str = "", at: float | None = None) -> Self:
         if answer is None:
             return cls(None, None, note, at)
-        return cls(answer.label, _spans(answer.offsets), note, at)
+        return cls(answer.label, answer.spans, note, at)
 
     @classmethod
     def from_json(cls, stored: bytes) -> Self:
         return cls(**orjson.loads(stored))
-
-
-def _spans(offsets: list[int]) -> dict[str, Range] | None:
-    if not offsets:
-        return None
-    return {"head": (offsets[0], offsets[1]), "tail": (offsets[2], offsets[3])}
-
-
-def offsets(spans: dict[str, Range] | None) -> tuple[int, int, int, int] | None:
-    return (*spans.get("head", (0, 0)), *spans.get("tail", (0, 0))) if spans else None
 
 
 class Responder(ABC):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import orjson
 
-from tinyrel.campaign.consensus import Answer
+from tinyrel.campaign.consensus import Answer, to_offsets
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.vote_tables.labels import skip_spellings
 from tinyrel.campaign.vote_tables.rows import OFFSET_COLUMNS, REVIEWED, RULING_COLUMNS, SETTLED
@@ -62,7 +62,8 @@ def _vote_rows(campaign: Campaign) -> Iterator[Sequence[object]]:
                 past_limit = votes_so_far[number] > most and state != "gold"
             elif name:
                 label = skip_word[group]
-            offsets = Answer(label, spans).offsets if spans else None
+            marked = Answer.from_row(label, spans).spans if spans else None
+            offsets = to_offsets(marked) if marked else None
             yield (
                 *(name, key, label, *(offsets or _NO_OFFSETS), note, seconds, _timestamp(at)),
                 *(group, state, chosen, *_sentence_cells(record, offsets)),

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tinyrel.campaign.consensus import Answer, Offsets, answer_for
+from tinyrel.campaign.consensus import Answer, Offsets, answer_for, to_spans
 from tinyrel.campaign.pending_import import (
     ItemChanges,
     NewResponse,
@@ -174,7 +174,7 @@ class _Plan:
         item = self._items.get(found.number)
         if item is None:
             stored = {
-                name: _Stored(Answer(label, spans) if label else None, note, at)
+                name: _Stored(Answer.from_row(label, spans) if label else None, note, at)
                 for name, label, spans, note, at in self._campaign.rows(
                     "SELECT name, label, spans, note, at FROM responses "
                     "JOIN people ON people.id = person WHERE item = ?",
@@ -219,7 +219,9 @@ class _Plan:
         if answer is None or offsets is None:
             return answer
         group = self._campaign.schema.groups_by_name[found.group]
-        return answer_for(self._finder.candidate(found.number), group, answer.label, offsets)
+        return answer_for(
+            self._finder.candidate(found.number), group, answer.label, to_spans(offsets)
+        )
 
     def _add_response(self, item: _ItemPlan, row: VoteRow) -> None:
         if row.annotator not in self._names:
@@ -245,7 +247,7 @@ class _Plan:
             self.counts["skips"] += 1
         earlier = item.stored.get(name)
         note = row.note or (earlier.note if earlier else "")
-        label, spans = answer or (None, "")
+        label, spans = answer.to_row() if answer else (None, "")
         earlier_at = earlier.at if earlier else None
         responses = item.past_limit if row.past_limit else item.responses
         responses.append(NewResponse(name, label, spans, note, earlier_at))
@@ -283,7 +285,7 @@ class _Plan:
         if answer is None or found.gold:
             raise TinyrelError(f"{found.id} cannot take the ruling {cells.label!r}")
         before = self._answer(found, cells.before, None) if cells.before else None
-        ruling = Ruling(*answer, cells.review, before.label if before else None)
+        ruling = Ruling(*answer.to_row(), cells.review, before.label if before else None)
         if item.ruling_in_file:
             if item.ruling_in_file != ruling:
                 raise _ClashError(f"the file gives two rulings on {found.id}")
@@ -291,7 +293,7 @@ class _Plan:
         item.ruling_in_file = ruling
         query = "SELECT label, spans, review FROM rulings WHERE item = ?"
         earlier = self._campaign.rows(query, found.number)
-        if earlier == [(*answer, cells.review)]:
+        if earlier == [(*answer.to_row(), cells.review)]:
             return
         if earlier and not self._replace:
             raise TinyrelError(

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Mapping
 
-from tinyrel.campaign.consensus import REJECT, offsets_of
+from tinyrel.campaign.consensus import REJECT, spans_of
 from tinyrel.campaign.people import add_person
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import cast_vote
@@ -39,4 +39,4 @@ def simulate(campaign: Campaign, truths: Mapping[str, Instance], reserved: set[s
                 labels = [truth.label, truth.label, wrong[0], wrong[0]]
             rng.shuffle(labels)
             for person, label in zip(team, labels, strict=True):
-                cast_vote(campaign, person, item.number, label, offsets=offsets_of(truth))
+                cast_vote(campaign, person, item.number, label, spans=spans_of(truth))
