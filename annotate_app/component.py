@@ -24,7 +24,10 @@ def _component() -> ComponentRenderer:
     return st.components.v2.component("tinyrel_card", js=_LOADER, isolate_styles=False)
 
 
+def card_data(briefing: Json, language: str) -> bytes:
+    return orjson.dumps(briefing | {"language": language, "words": WORDS["card"]})
+
+
 def show_card(briefing: Json, language: str) -> None:
-    data = briefing | {"language": language, "words": WORDS["card"]}
     # Given a dict, Streamlit imports pandas to look for tables in it, which takes a second.
-    _component()(key="card", data=orjson.dumps(data))
+    _component()(key="card", data=card_data(briefing, language))

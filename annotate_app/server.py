@@ -17,6 +17,7 @@ from tinyrel.annotate_app.api import sync_route
 from tinyrel.annotate_app.assistant import Assistant, Models
 from tinyrel.annotate_app.component import CARD_FOLDER
 from tinyrel.annotate_app.guard import SameOriginOnly
+from tinyrel.annotate_app.older_browsers import older_browser_routes
 from tinyrel.annotate_app.pages import show_failure, show_page
 from tinyrel.annotate_app.stores import Stores
 from tinyrel.campaign.people import link
@@ -70,7 +71,11 @@ def serve(folders: Iterable[Path], listener: socket.socket, models: Models) -> N
         load_config_options(_STREAMLIT_SETTINGS)
         app = st.App(
             partial(show_page, stores, assistant),
-            routes=[sync_route(stores), Mount("/card", StaticFiles(directory=CARD_FOLDER))],
+            routes=[
+                sync_route(stores),
+                *older_browser_routes(stores),
+                Mount("/card", StaticFiles(directory=CARD_FOLDER)),
+            ],
             middleware=[Middleware(SameOriginOnly)],
             on_script_error=show_failure,
         )

@@ -26,6 +26,9 @@ delete AbortSignal.any;
 delete Crypto.prototype.randomUUID;
 delete Object.groupBy;
 delete Promise.withResolvers;
+delete Array.prototype.toSorted;
+delete Iterator.prototype.toArray;
+delete window.Iterator;
 """
 TYPE_HALF_AN_EMOJI = """(field) => {
   field.value = "😀 cut" + "😀"[0];
@@ -159,5 +162,9 @@ def test_the_card_works_without_what_older_phones_lack(start, visit):
     press(page, "Enter", "1")
     wait_until_saved(page)
     assert responses(campaign) == {item: (POS, "😀 cut")}
+    assert "/card/plain.html" in page.url
+    for link, message in [(campaign.links["lead"], "newer browser"), (page.url + "0", "link")]:
+        page.goto(link)
+        expect(page.locator(".message")).to_contain_text(message)
     for sheet in CARD_FOLDER.glob("*.css"):
         assert not re.search(r"light-dark\(|color-mix\(|\d[dsl]vh", sheet.read_text("utf-8"))
