@@ -34,8 +34,10 @@ class Assistant:
 
     def __init__(self, models: Models, campaigns: Iterable[Path]) -> None:
         self._models = models
+        # This is read anew each round, since a campaign may be created while the app runs.
+        self._campaigns = campaigns
         # For each campaign, the latest change that the model has seen.
-        self._advised = dict.fromkeys(campaigns, 0)
+        self._advised: dict[Path, int] = {}
         self._failures: dict[Path, str] = {}
         self._next_try: dict[Path, float] = {}
         self._closed = Event()
@@ -59,7 +61,7 @@ class Assistant:
 
     def advise(self) -> None:
         """One round. A failure is logged once, and is tried again a minute later."""
-        for folder in self._advised:
+        for folder in list(self._campaigns):
             if time.monotonic() < self._next_try.get(folder, 0):
                 continue
             try:
@@ -73,7 +75,7 @@ class Assistant:
 
     def _advise(self, campaign: Campaign) -> None:
         change = latest_change(campaign)
-        if change == self._advised[campaign.folder]:
+        if change == self._advised.get(campaign.folder, 0):
             return
         try:
             advice = self._advising.call(self._models.advise, campaign.folder)

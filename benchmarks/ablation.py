@@ -41,7 +41,7 @@ def probe_accuracy(model, views, episodes):
         kernel = (gram * scales[:, None] * scales[..., None]).mean(0)[None, :, :count].float()
         classes = torch.arange(len(support))
         weights, offsets = model.solve(kernel[:, :count], classes.repeat_interleave(len(support.T)))
-        chosen = (kernel[:, count:] @ weights + offsets).argmax(-1).view(queries.shape)
+        chosen = (kernel[:, count:] @ weights + offsets).argmax(-1)[0]
         right.append((chosen.numpy() == targets).mean())
     return fmean(right)
 

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Browser, Page
 
 from benchmarks.campaign import TEAM, labelled, spread, write_votes
-from tests.annotate_app.rig import Server, chromium
+from testkit.app_rig import Server, chromium
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.people import everyone, mark_briefed
 from tinyrel.campaign.settings import CampaignSettings

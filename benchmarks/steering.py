@@ -71,7 +71,7 @@ def few_shot_accuracy(instances: list[Instance], encoder: str | None) -> float:
     episodes = sample_episodes(instances, shots=5, count=500)
     settings = {"encoder": encoder} if encoder else {}
     predicted = predict_episodes(instances, instances[0].group, episodes, **settings)
-    return float(np.mean(predicted == np.arange(predicted.shape[1])[:, None]))
+    return float(np.mean(predicted == episodes.targets))
 
 
 def report_votes(name: str, results: dict[str, list[Result]]) -> None:

@@ -105,7 +105,7 @@ def _bert_pair(model, inputs, support, queries):
 
 @torch.no_grad()
 def predict(model, inputs, episodes, count=None):
-    """[count, N, Q], as `evaluator.predict` gives for the first `count` episodes."""
+    """[count, M], as `evaluator.predict` gives for the first `count` episodes."""
     model.eval()
     device = inputs["lengths"].device
     support, queries = (

@@ -24,7 +24,7 @@ def test_strict_episodes_are_well_formed_and_share_no_sentence(ways, shots, seed
     instances = events(4, 40, 20)
     episodes = sample_episodes(instances, ways=ways, shots=shots, queries=3, count=3, seed=seed)
     for classes, support, queries in zip(
-        episodes.classes, episodes.support, episodes.queries, strict=True
+        episodes.classes, episodes.support, episodes.queries.reshape(3, ways, -1), strict=True
     ):
         assert len(np.unique(np.hstack([support, queries]))) == ways * (shots + 3)
         known, asked = ({instances[n].text for n in rows.ravel()} for rows in (support, queries))

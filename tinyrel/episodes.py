@@ -35,12 +35,16 @@ class Episodes:
     """[E, N, K]: indexes of the instances."""
     queries: Indexes
     """[E, M]: indexes of the instances."""
-    targets: Indexes = None  # type: ignore[assignment]
+    targets: Indexes
     """[E, M]: each query's class, as a position in its episode, or NONE_OF_THE_ABOVE."""
 
-    def __post_init__(self) -> None:
-        if self.targets is None:
-            object.__setattr__(self, "targets", np.indices(self.queries.shape)[1])
+    @classmethod
+    def balanced(
+        cls, labels: Sequence[str], classes: Indexes, support: Indexes, queries: Indexes
+    ) -> "Episodes":
+        """From `queries` [E, N, Q], with Q for each class of the episode."""
+        flat, targets = queries.reshape(len(queries), -1), np.indices(queries.shape)[1]
+        return cls(tuple(labels), classes, support, flat, targets.reshape(flat.shape))
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -55,7 +59,6 @@ class Episodes:
 
     def label_numbers(self, positions: Indexes) -> Indexes:
         """[E, M]: from targets or choices to indexes of `labels`. None of them is `len(labels)`."""
-        positions = positions.reshape(len(self), -1)
         numbers = np.take_along_axis(self.classes, positions, axis=1)
         return np.where(positions == NONE_OF_THE_ABOVE, len(self.labels), numbers)
 
@@ -123,7 +126,7 @@ def sample_episodes(
         classes[episode] = rng.permutation(len(labels))[:ways]
         chosen = {labels[index]: pools[index] for index in classes[episode]}
         drawn[episode] = _draw(chosen, sentences, shots, queries, rng)
-    return Episodes(labels, classes, drawn[..., queries:], drawn[..., :queries])
+    return Episodes.balanced(labels, classes, drawn[..., queries:], drawn[..., :queries])
 
 
 def _draw(

@@ -8,7 +8,7 @@ from statistics import median
 
 from playwright.sync_api import Page
 
-from tests.annotate_app.rig import Server, chromium
+from testkit.app_rig import Server, chromium
 from tinyrel.campaign.people import find_person, mark_briefed, new_token
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.study import Study

@@ -27,10 +27,10 @@ def predict_cells(
 
 @torch.no_grad()
 def predict(model: Method, encoded: Inputs, episodes: Episodes) -> Indexes:
-    """For each query, the position in its episode of the class chosen: the shape of `targets`."""
+    """[E, M]: for each query, the position in its episode of the class chosen."""
     model.eval()
     support = torch.from_numpy(episodes.support).to(model.device)
-    drawn = torch.from_numpy(episodes.queries).flatten(1)
+    drawn = torch.from_numpy(episodes.queries)
     # Queries are drawn class by class. Shuffled, their places tell a method nothing.
     order = torch.rand(drawn.shape, generator=torch.Generator().manual_seed(0)).argsort(1)
     queries = drawn.gather(1, order).to(model.device)
@@ -42,5 +42,4 @@ def predict(model: Method, encoded: Inputs, episodes: Episodes) -> Indexes:
         raise TinyrelError(f"the method's scores must be {wanted}, but are {list(scores.shape)}")
     if scores.isnan().any():
         raise TinyrelError("some of the method's scores are not numbers (NaN)")
-    chosen = scores.argmax(-1).cpu().gather(1, order.argsort(1))
-    return chosen.view(episodes.targets.shape).numpy()
+    return scores.argmax(-1).cpu().gather(1, order.argsort(1)).numpy()

@@ -126,6 +126,6 @@ def episode_records(
             "ways": episodes.ways,
             "shots": episodes.shots,
             "support": ids[support.ravel()].tolist(),
-            "queries": ids[queries.ravel()].tolist(),
+            "queries": ids[queries].tolist(),
             "predicted": chosen.tolist(),
         }

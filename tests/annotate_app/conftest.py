@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.annotate_app.rig import CHROMIUM, Server, chromium
+from testkit.app_rig import CHROMIUM, Server, chromium
 from tests.campaign.helpers import NAMES, candidates
 from tinyrel.campaign.candidates import add_candidates, create_campaign
 from tinyrel.campaign.people import find_person, mark_briefed

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from testkit.app_rig import LAPTOP, PHONE
 from tests.annotate_app.helpers import READING_MS, long_instance, press, shown
-from tests.annotate_app.rig import LAPTOP, PHONE
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.schema import Schema
 

@@ -5,8 +5,8 @@ import orjson
 import pytest
 from playwright.sync_api import expect
 
+from testkit.app_rig import Server
 from tests.annotate_app.helpers import click, press, shown, wait_until_saved
-from tests.annotate_app.rig import Server
 from tests.campaign.helpers import (
     FORBID,
     NA,

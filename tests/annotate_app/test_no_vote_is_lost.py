@@ -5,6 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from testkit.app_rig import Server
 from tests.annotate_app.helpers import (
     READING_MS,
     press,
@@ -15,7 +16,6 @@ from tests.annotate_app.helpers import (
     wait_until_saved,
     write_note,
 )
-from tests.annotate_app.rig import Server
 from tests.campaign.helpers import CAUSE, FORBID, FORMAT_1, NEG, POS, candidates, write_format_1
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.people import find_person, mark_briefed, new_token, revoke

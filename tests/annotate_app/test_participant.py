@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from testkit.app_rig import PHONE
 from tests.annotate_app.helpers import (
     click,
     double_tap,
@@ -9,7 +10,6 @@ from tests.annotate_app.helpers import (
     shown,
     wait_until_saved,
 )
-from tests.annotate_app.rig import PHONE
 from tinyrel.campaign.study import Study, create_study
 from tinyrel.campaign.study_report import study_report
 from tinyrel.instance import Instance, Span

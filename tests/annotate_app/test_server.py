@@ -1,7 +1,7 @@
 import pytest
 import requests
 
-from tests.annotate_app.rig import Server
+from testkit.app_rig import Server
 from tests.campaign.helpers import POS, candidates
 from tinyrel.annotate_app.api import MAX_BODY_BYTES
 from tinyrel.annotate_app.guard import SameOriginOnly

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from testkit.app_rig import PHONE
 from tests.annotate_app.helpers import (
     click,
     double_tap,
@@ -12,7 +13,6 @@ from tests.annotate_app.helpers import (
     wait_until_saved,
     write_note,
 )
-from tests.annotate_app.rig import PHONE
 from tests.campaign.helpers import FORBID, NEG, POS, candidates
 from tinyrel.campaign.people import find_person
 from tinyrel.campaign.votes import cast_vote

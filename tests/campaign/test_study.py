@@ -2,7 +2,6 @@ import time
 from collections import Counter
 from uuid import uuid4
 
-import numpy as np
 import orjson
 import pytest
 
@@ -108,7 +107,7 @@ def test_the_report_sets_people_beside_a_model(study):
     assert study_report(study).people.mean is None
     answer_all(study, "a", lambda _: True)
     answer_all(study, "b", lambda question: question.instance.group == "G")
-    perfect_on_g = [np.indices(group.episodes.queries.shape)[1] for group in study.groups]
+    perfect_on_g = [group.episodes.targets for group in study.groups]
     perfect_on_g[1] = 1 - perfect_on_g[1]
     study.record_model("model", perfect_on_g)
     report = study_report(study)

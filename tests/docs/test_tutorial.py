@@ -11,9 +11,9 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from testkit.app_rig import CHROMIUM, Server, chromium
 from testkit.static_site import served
 from tests.annotate_app.helpers import press, wait_until_saved
-from tests.annotate_app.rig import CHROMIUM, Server, chromium
 from tests.docs import manual
 from tinyrel.cli import app
 

@@ -30,7 +30,7 @@ def case(request, sample, tiny_bert):
 def test_scores_equal_those_of_the_plain_padded_loop(case):
     model, inputs, episodes = case
     encoded = model.encode_all(inputs)
-    support, queries = torch.tensor(episodes.support), torch.tensor(episodes.queries).flatten(1)
+    support, queries = torch.tensor(episodes.support), torch.tensor(episodes.queries)
     plain = [
         plain_loop.forward(model, inputs, *rows)[0] for rows in zip(support, queries, strict=True)
     ]
@@ -42,7 +42,7 @@ def test_scores_equal_those_of_the_plain_padded_loop(case):
 def test_a_query_is_scored_alone_whatever_the_others_and_their_order(case):
     model, inputs, episodes = case
     encoded = model.encode_all(inputs)
-    support, queries = torch.tensor(episodes.support), torch.tensor(episodes.queries).flatten(1)
+    support, queries = torch.tensor(episodes.support), torch.tensor(episodes.queries)
     together = model.score(encoded, support, queries)
     torch.testing.assert_close(model.score(encoded, support, queries.flip(1)).flip(1), together)
     torch.testing.assert_close(

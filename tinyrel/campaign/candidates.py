@@ -70,7 +70,11 @@ def create_campaign(
         campaign.set_meta("settings", (settings or CampaignSettings()).model_dump())
         campaign.change_guide(guide or load_guide(None, schema))
         tokens = invite(campaign, [LEAD], lead=True) | invite(campaign, annotators)
-        add_candidates(campaign, candidates)
+        if isinstance(candidates, str | Path):
+            for note, count in import_candidates(campaign, candidates).notes.items():
+                warn(f"{candidates}: {count:,} {note}")
+        else:
+            add_candidates(campaign, candidates)
     return tokens
 
 

@@ -23,6 +23,7 @@ from tinyrel.episodes import (
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.schema import Schema
+from tinyrel.sources import Data, as_instances
 
 UNGROUPED = "all"
 _MOST_QUERIES = 5
@@ -51,35 +52,6 @@ class Study(Database):
     """An open study folder. Use it in a `with` block; `create_study` makes a new one."""
 
     KIND = "study"
-    TABLES = """
-    CREATE TABLE instances (id INTEGER PRIMARY KEY, record BLOB NOT NULL);
-    CREATE TABLE episodes (
-        id INTEGER PRIMARY KEY,
-        grp TEXT,
-        turn INTEGER NOT NULL,     -- its place among the group's episodes
-        support BLOB NOT NULL      -- JSON: the instances of each class
-    );
-    CREATE TABLE questions (
-        id INTEGER PRIMARY KEY,    -- the order of asking
-        episode INTEGER NOT NULL REFERENCES episodes,
-        instance INTEGER NOT NULL REFERENCES instances,
-        truth INTEGER NOT NULL,
-        slot INTEGER NOT NULL      -- its place among that class's queries
-    );
-    CREATE TABLE answers (
-        person INTEGER REFERENCES people,
-        question INTEGER REFERENCES questions,
-        choice INTEGER NOT NULL,
-        seconds REAL,
-        PRIMARY KEY (person, question)
-    );
-    CREATE TABLE predictions (
-        model TEXT,
-        question INTEGER REFERENCES questions,
-        choice INTEGER NOT NULL,
-        PRIMARY KEY (model, question)
-    );
-    """
 
     @property
     def schema(self) -> Schema | None:
@@ -89,7 +61,7 @@ class Study(Database):
     @cached_property
     def groups(self) -> list[StudyGroup]:
         return [
-            StudyGroup(name, Episodes(tuple(labels), *map(np.array, arrays)))
+            StudyGroup(name, Episodes.balanced(labels, *map(np.array, arrays)))
             for name, labels, *arrays in self.meta("groups")
         ]
 
@@ -194,8 +166,11 @@ class Study(Database):
             self.log("undo", person.id, question)
 
     def record_model(self, model: str, predicted: Sequence[Indexes]) -> None:
-        """Store a model's choices: for each of `groups`, class positions of shape [E, N, Q]."""
-        by_group = dict(zip((group.name for group in self.groups), predicted, strict=True))
+        """Store a model's choices: for each of `groups`, class positions of shape [E, M]."""
+        by_group = {
+            group.name: _by_class(choices, group.episodes)
+            for group, choices in zip(self.groups, predicted, strict=True)
+        }
         rows = self.rows(
             "SELECT questions.id, grp, turn, truth, slot FROM questions "
             "JOIN episodes ON episodes.id = episode"
@@ -208,13 +183,18 @@ class Study(Database):
             self.log("score model", detail=model)
 
 
+def _by_class(values: Indexes, episodes: Episodes) -> Indexes:
+    """From a value for each query to [E, N, Q]. A study's episodes are always balanced."""
+    return values.reshape(len(episodes), episodes.ways, -1)
+
+
 def _instance(record: bytes) -> Instance:
     return Instance.from_dict(orjson.loads(record))
 
 
 def create_study(
     folder: Path | str,
-    instances: Sequence[Instance],
+    instances: Data,
     participants: Iterable[str],
     *,
     schema: Schema | None = None,
@@ -235,6 +215,7 @@ def create_study(
     for name, count in (("shots", shots), ("episodes", episodes)):
         if count < 1:
             raise TinyrelError(f"a study needs 1 or more {name}, not {count}")
+    instances = as_instances(instances)
     members: dict[str | None, list[int]] = {}
     for number, instance in enumerate(instances):
         members.setdefault(instance.group, []).append(number)
@@ -257,7 +238,7 @@ def create_study(
         for group, own in by_group.items():
             drawn = _draw(group, own, ways, shots, episodes, protocol, seed)
             _add_episodes(study, group, drawn, own, np.array(members[group]), seed)
-            arrays = (drawn.classes, drawn.support, drawn.queries)
+            arrays = (drawn.classes, drawn.support, _by_class(drawn.queries, drawn))
             stored.append((group, drawn.labels, *(array.tolist() for array in arrays)))
         study.set_meta("groups", stored)
         study.set_meta("schema", schema and schema.model_dump())
@@ -322,7 +303,8 @@ def _add_episodes(
 ) -> None:
     rng = seeded_rng(seed, "study", group)
     shown: set[str] = set()
-    for turn, (support, queries) in enumerate(zip(drawn.support, drawn.queries, strict=True)):
+    episodes = zip(drawn.support, _by_class(drawn.queries, drawn), strict=True)
+    for turn, (support, queries) in enumerate(episodes):
         # Each class has equally many queries, so a person who saw all could answer the last ones
         # by elimination. And unlike a model, a person remembers the examples of earlier episodes.
         places = [divmod(n, queries.shape[1]) for n in rng.permutation(queries.size).tolist()]

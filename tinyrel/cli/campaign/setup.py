@@ -69,14 +69,18 @@ def create(
     from tinyrel.campaign.guide import load_guide
     from tinyrel.campaign.people import split_names
     from tinyrel.campaign.settings import CampaignSettings
+    from tinyrel.campaign.status import campaign_progress
+    from tinyrel.campaign.store import Campaign
+    from tinyrel.instance import Instance
     from tinyrel.runtime.progress import notice
     from tinyrel.schema import load_schema
     from tinyrel.sources import load_source
 
-    chosen, instances = load_schema(schema), []
-    if candidates is not None:
-        source = load_source(candidates, schema=chosen if schema else None)
-        chosen, instances = source.schema or chosen, source.instances
+    chosen = load_schema(schema)
+    given: str | list[Instance] = candidates or []
+    if candidates and not schema:
+        source = load_source(candidates)
+        chosen, given = source.schema or chosen, source.instances
     if quorum:
         chosen = chosen.model_copy(update={"quorum": parse_quorum(quorum)})
     names = split_names(annotators)
@@ -90,14 +94,16 @@ def create(
     settings = CampaignSettings().changed(**changes)
     tokens = create_campaign(
         folder,
-        instances,
+        given,
         names,
         schema=chosen,
         guide=load_guide(guide, chosen),
         settings=settings,
     )
     rule = chosen.quorum
-    notice(f"{len(instances):,} candidates; {rule.agree} of {rule.annotators} must agree.")
+    with Campaign(folder) as campaign:
+        count = campaign_progress(campaign).open
+    notice(f"{count:,} candidates; {rule.agree} of {rule.annotators} must agree.")
     if len(names) < rule.annotators:
         notice(f"With only {len(names)} annotators, some items will wait for you to settle them.")
     _explain_selection(settings.selection, changes)
@@ -111,14 +117,17 @@ def add(
     gold: Annotated[bool, typer.Option("--gold", help="Labelled checks of annotators.")] = False,
 ) -> None:
     """Add candidates or gold checks. Those already there are passed over."""
-    from tinyrel.campaign.candidates import add_candidates
+    from tinyrel.campaign.candidates import import_candidates
     from tinyrel.campaign.store import Campaign
-    from tinyrel.sources import load_source
+    from tinyrel.runtime.progress import warn
 
     with Campaign(folder) as campaign:
-        instances = load_source(source, schema=campaign.schema).instances
-        added = add_candidates(campaign, instances, gold=gold)
-    print(f"Added {added:,}; {len(instances) - added:,} were already there.")
+        done = import_candidates(campaign, source, gold=gold)
+    for note, count in done.notes.items():
+        warn(f"{source}: {count:,} {note}")
+    print(f"Added {done.added:,}; {done.known:,} were already there.")
+    if done.corrected:
+        print(f"Corrected {len(done.corrected):,}.")
 
 
 @app.command(name="set")
