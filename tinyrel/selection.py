@@ -19,7 +19,7 @@ CHOSEN_BY = {
 """The values of `chosen_by` and their meanings, from the most biased choice to the least."""
 
 LAST_BELOW = 0.1
-"""The aligner gives a `score` under this to its surplus: near-duplicates and floods of one pair."""
+"""The aligner gives a `score` under this to its surplus, and to no other candidate."""
 
 _MODEL_BIAS = (
     "Annotators never saw the model's guesses. Its picks tend to be easier to classify than the "

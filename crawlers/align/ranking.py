@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 
 from tinyrel.crawlers.align.candidates import SENTENCE, SKETCH_WORDS, Candidates, Indexes, Table
 from tinyrel.crawlers.align.folding import code_points
+from tinyrel.selection import LAST_BELOW
 
 PAIRS_PER_SENTENCE = 3
 SENTENCES_PER_PAIR = 5
-LAST_BELOW = 0.1
-"""Every candidate that is ranked last scores under this, and every other at least this."""
-
 _NEAR_DUPLICATE = 0.65
 _NEVER_LISTED = 0.7
 _EACH_EARLIER_USE = 0.93

@@ -71,8 +71,7 @@ def create_campaign(
         campaign.change_guide(guide or load_guide(None, schema))
         tokens = invite(campaign, [LEAD], lead=True) | invite(campaign, annotators)
         if isinstance(candidates, str | Path):
-            for note, count in import_candidates(campaign, candidates).notes.items():
-                warn(f"{candidates}: {count:,} {note}")
+            import_candidates(campaign, candidates)
         else:
             add_candidates(campaign, candidates)
     return tokens

@@ -119,15 +119,10 @@ def add(
     """Add candidates or gold checks. Those already there are passed over."""
     from tinyrel.campaign.candidates import import_candidates
     from tinyrel.campaign.store import Campaign
-    from tinyrel.runtime.progress import warn
 
     with Campaign(folder) as campaign:
         done = import_candidates(campaign, source, gold=gold)
-    for note, count in done.notes.items():
-        warn(f"{source}: {count:,} {note}")
     print(f"Added {done.added:,}; {done.known:,} were already there.")
-    if done.corrected:
-        print(f"Corrected {len(done.corrected):,}.")
 
 
 @app.command(name="set")
