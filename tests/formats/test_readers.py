@@ -1,6 +1,7 @@
 import gzip
 import json
 from collections import Counter
+from unicodedata import normalize
 
 import pytest
 
@@ -206,6 +207,14 @@ def test_brat_ends_a_sentence_before_any_capital_but_not_inside_a_name(read, tmp
         "T1\tP 11 16\tÉmile", "T2\tO 22 28\tYahoo!", "R1\tLeft Arg1:T1 Arg2:T2", name="a.ann"
     )
     assert found[0][0] == "Émile left Yahoo! in May."
+
+
+@pytest.mark.parametrize(("in_text", "in_name"), [("NFD", "NFC"), ("NFC", "NFD"), ("NFD", "NFD")])
+def test_brat_allows_for_accents_that_were_split_after_annotation(read, tmp_path, in_text, in_name):
+    (tmp_path / "a.txt").write_text(normalize(in_text, "Émile left Nîmes."), "utf-8")
+    entities = normalize(in_name, "T1\tP 0 5\tÉmile\nT2\tL 11 16\tNîmes")
+    found, _ = read(entities, "R1\tLeft Arg1:T1 Arg2:T2", name="a.ann")
+    assert found == [("Émile left Nîmes.", (0, "Émile"), (11, "Nîmes"), "Left")]
 
 
 def test_brat_ends_english_sentences_at_full_stops_but_not_titles(read, tmp_path):

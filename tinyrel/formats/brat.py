@@ -5,6 +5,7 @@ range and checksum.
 """
 
 import re
+import unicodedata
 import zlib
 from collections.abc import Collection, Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -45,7 +46,12 @@ class _Entity:
         return "".join(text[start + shift : end + shift] for start, end in self.fragments)
 
     def is_in(self, text: str, shift: int = 0) -> bool:
-        return "".join(self.words_in(text, shift).split()) == "".join(self.name.split())
+        return _bare(self.words_in(text, shift)) == _bare(self.name)
+
+
+def _bare(words: str) -> str:
+    """Without white space, and with é as one character however it was written."""
+    return unicodedata.normalize("NFC", "".join(words.split()))
 
 
 def annotation_files(path: Path) -> list[Path]:
@@ -90,9 +96,10 @@ def _read_document(file: Path) -> Iterator[tuple[Place, Found]]:
 
 
 def _as_annotated(text: str, entities: Collection[_Entity]) -> str:
-    """The text with the line ends and BOM that the offsets assume: copying often changes them."""
+    """The text with the line ends, BOM and accents that the offsets assume. Copies differ."""
     unix = text.replace("\r\n", "\n")
-    versions = dict.fromkeys([text, unix, unix.replace("\n", "\r\n"), f" {text}"])
+    windows, joined = unix.replace("\n", "\r\n"), unicodedata.normalize("NFC", text)
+    versions = dict.fromkeys([text, unix, windows, f" {text}", joined])
     return max(versions, key=lambda version: sum(entity.is_in(version) for entity in entities))
 
 
@@ -143,7 +150,7 @@ def _locate(text: str, entity: _Entity) -> Generator[str, None, Span | None]:
     """The entity's span, from its first fragment to its last. Yields any notes."""
 
     def letters(words: str) -> str:
-        return re.sub(r"[\W_]", "", words) or words.strip()
+        return re.sub(r"[\W_]", "", _bare(words)) or words.strip()
 
     start, end = entity.fragments[0][0], entity.fragments[-1][1]
     if end <= len(text) and letters(entity.words_in(text)) == letters(entity.name):
