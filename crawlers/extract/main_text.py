@@ -224,12 +224,13 @@ def _find_headline(paragraphs: list[Paragraph], title: str) -> int | None:
 
 
 def _widened(numbers: set[int], allowed: set[int]) -> set[int]:
-    """The numbers, and the unbroken runs of `allowed` ones before the first and after the last."""
-    if not numbers:
-        return numbers
-    before = takewhile(allowed.__contains__, count(min(numbers) - 1, -1))
-    after = takewhile(allowed.__contains__, count(max(numbers) + 1))
-    return {*before, *numbers, *after}
+    """The numbers, and each unbroken run of `allowed` ones that is next to one of them."""
+    passed_over = allowed - numbers
+    widened = set(numbers)
+    for number in numbers:
+        widened.update(takewhile(passed_over.__contains__, count(number - 1, -1)))
+        widened.update(takewhile(passed_over.__contains__, count(number + 1)))
+    return widened
 
 
 def _kind(box: HtmlElement) -> tuple[object, ...]:

@@ -97,6 +97,16 @@ def test_odd_markup_does_not_hide_the_article(html):
     assert "\n".join(ARTICLE) in Page(html.encode()).extract().text
 
 
+def test_short_sentences_in_boxes_of_their_own_stay_in_the_article():
+    long, short = (
+        "贫血的人可以多吃一些菠菜，" * 6 + "也可以吃猪肝。",
+        "但是也不能只靠这些，还要看医生。",
+    )
+    lines = [f"第{n}条：{short if n % 2 else long}" for n in range(9)]
+    html = "".join(f"<section><section><span>{line}</span></section></section>" for line in lines)
+    assert Page(html.encode()).extract().text.split("\n") == lines
+
+
 @pytest.mark.parametrize("name", ["comments", "unnamed"])
 def test_a_short_article_is_not_lost_to_what_follows_it(name):
     remarks = "".join(
