@@ -92,7 +92,8 @@ class _Layout:
         """The length of each paragraph that is made of sentences, less its links."""
         self._headline = _find_headline(paragraphs, squeezed(title))
         self.legal_notices = {n for n in self.prose if _LEGAL_NOTICE.search(paragraphs[n].text)}
-        self._marginal = self._marked_as_marginal() | self.legal_notices
+        teasers = {n for n in self.prose if paragraphs[n].text.endswith(("...", "…"))}
+        self._marginal = self._marked_as_marginal() | self.legal_notices | teasers
         self.sentences = {
             number
             for number in self.prose.keys() - self._marginal

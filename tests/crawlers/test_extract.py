@@ -97,6 +97,12 @@ def test_odd_markup_does_not_hide_the_article(html):
     assert "\n".join(ARTICLE) in Page(html.encode()).extract().text
 
 
+def test_a_long_list_of_teasers_does_not_outweigh_the_article():
+    teaser = "<p>别处的一段话，与正文没有关系，而且说到一半就...</p>"
+    html = f'<div class="a">{teaser * 40}</div><div class="b">{PARAGRAPHS}</div>'
+    assert "\n".join(ARTICLE) in Page(html.encode()).extract().text
+
+
 def test_short_sentences_in_boxes_of_their_own_stay_in_the_article():
     long, short = (
         "贫血的人可以多吃一些菠菜，" * 6 + "也可以吃猪肝。",
