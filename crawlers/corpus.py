@@ -13,9 +13,10 @@ from tinyrel.formats.records import Place, json_records
 from tinyrel.io.reading import (
     MAX_LINE_BYTES,
     MEGABYTE,
-    NAME_THE_ENCODING,
+    STOPS_BEING_UTF8,
     content_suffix,
     open_utf8,
+    over_the_limit,
 )
 from tinyrel.io.tables import read_table
 from tinyrel.runtime.progress import warn
@@ -158,7 +159,7 @@ def _unparsed_lines(path: Path, name: str, fields: Sequence[str]) -> Iterator[Un
             content += file.readline(MAX_LINE_BYTES + 1)
             last_start = content.rfind(b"\n", 0, -1) + 1
             if len(content) - last_start > MAX_LINE_BYTES:
-                cause = f"the line is over the limit of {MAX_LINE_BYTES // MEGABYTE} MB"
+                cause = over_the_limit("the line", MAX_LINE_BYTES)
                 raise input_error(path, first_line + content.count(b"\n", 0, last_start), cause)
             yield UnparsedLines(path, name, fields, first_line, content)
             first_line += content.count(b"\n")
@@ -178,7 +179,4 @@ def _passages(path: Path) -> Iterator[str]:
                 lines_before += passage.count("\n")
                 yield passage
         except UnicodeDecodeError:
-            place = f"after line {lines_before}"
-            raise input_error(
-                path, place, f"the text stops being UTF-8; {NAME_THE_ENCODING}"
-            ) from None
+            raise input_error(path, f"after line {lines_before}", STOPS_BEING_UTF8) from None

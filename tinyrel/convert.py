@@ -4,8 +4,9 @@ from pathlib import Path
 
 from tinyrel.formats import brat, format_for, write_instances
 from tinyrel.io.writing import refuse_overwrite
+from tinyrel.runtime.collector import collector_paused
 from tinyrel.schema import Schema
-from tinyrel.sources import Data, Source, collector_paused, load_source, source_path
+from tinyrel.sources import Data, Source, load_source, source_path
 from tinyrel.sources.published import CARD, MANIFEST, read_manifest
 
 

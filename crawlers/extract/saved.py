@@ -12,7 +12,7 @@ from tinyrel.crawlers.extract.harvest import Extracted, Harvest, write_documents
 from tinyrel.crawlers.extract.page import MAX_PAGE_BYTES, TOO_DEEP, UNCLEAR_ENCODING, Page
 from tinyrel.crawlers.extract.profile import Profile, built_in_profiles, load_profile
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.io.reading import MEGABYTE, open_bytes
+from tinyrel.io.reading import open_bytes, over_the_limit
 from tinyrel.io.writing import refuse_overwrite
 from tinyrel.runtime.parallel import map_chunks
 from tinyrel.runtime.progress import progress_bar, warn
@@ -104,7 +104,7 @@ def _extract_page(
     with open_bytes(path) as file:
         content = file.read(MAX_PAGE_BYTES + 1)
     if len(content) > MAX_PAGE_BYTES:
-        raise input_error(path, None, f"this is over the limit of {MAX_PAGE_BYTES // MEGABYTE} MB")
+        raise input_error(path, None, over_the_limit("this", MAX_PAGE_BYTES))
     page = Page(content, chosen_encoding=encoding)
     url = page.url
     if url and not profile:

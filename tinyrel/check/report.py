@@ -14,10 +14,11 @@ from tinyrel.check.swaps import likely_swapped
 from tinyrel.errors import TinyrelError
 from tinyrel.formats.records import in_words
 from tinyrel.instance import Instance
+from tinyrel.runtime.collector import collector_paused
 from tinyrel.schema import Schema
 from tinyrel.selection import chosen_by, selection_statement, selection_warning
 from tinyrel.shrink import SHRUNKEN
-from tinyrel.sources import Data, Source, Splits, collector_paused, load_source
+from tinyrel.sources import Data, Source, Splits, load_source
 
 
 @dataclass(frozen=True)

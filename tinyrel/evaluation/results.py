@@ -11,10 +11,11 @@ from tinyrel.evaluation.matching import Labels, Pair, confidence_of, match
 from tinyrel.evaluation.mistakes import Mistake, worst_first
 from tinyrel.evaluation.scores import Score, Tally, score_of, share
 from tinyrel.instance import Instance
+from tinyrel.runtime.collector import collector_paused
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema, default_schema, load_schema
 from tinyrel.selection import chosen_by, selection_warning
-from tinyrel.sources import Data, Source, as_instances, collector_paused, load_source
+from tinyrel.sources import Data, Source, as_instances, load_source
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import brat, events, name_pairs, semeval, table, tinyrel_cm
 from tinyrel.formats.records import Record
 from tinyrel.instance import SPAN_ROLES
+from tinyrel.io.delimited import HEADER_WITHIN
 from tinyrel.io.reading import content_suffix, open_utf8
 from tinyrel.io.tables import is_header, read_rows
 from tinyrel.io.workbooks import is_workbook
@@ -34,7 +35,7 @@ def file_format(path: Path) -> str | None:
     if semeval.is_start_of_file(start.decode(errors="ignore")):
         return "semeval"
     try:
-        rows = [cells for _, cells in islice(read_rows(path), 30)]
+        rows = [cells for _, cells in islice(read_rows(path), HEADER_WITHIN)]
     except TinyrelError:
         # With a header to go by, the table reader may do better, or else will name the fault.
         return "table"

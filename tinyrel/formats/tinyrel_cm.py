@@ -6,7 +6,8 @@ from pathlib import Path
 from tinyrel.formats.mentions import span_at
 from tinyrel.formats.records import Found, Place, cannot_hold, label_of, parse_rows, relation_of
 from tinyrel.instance import Instance
-from tinyrel.io.tables import plain_tsv_line, read_rows
+from tinyrel.io.delimited import plain_tsv_line
+from tinyrel.io.tables import read_rows
 from tinyrel.io.writing import write_text
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import default_schema

@@ -22,9 +22,10 @@ MAX_FILE_BYTES = 512 * MEGABYTE
 """For a file that is read whole. JSON Lines in UTF-8 are streamed, and may be of any size."""
 MAX_LINE_BYTES = 16 * MEGABYTE
 
-NAME_THE_ENCODING = (
+_NAME_THE_ENCODING = (
     "save it as UTF-8, or name its encoding with --encoding, such as gb18030, big5 or cp1252"
 )
+STOPS_BEING_UTF8 = f"the text stops being UTF-8; {_NAME_THE_ENCODING}"
 # In JSON's text: an escaped backslash, a whole surrogate pair, or, as the group, half of one.
 _SURROGATES = re.compile(
     rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
@@ -64,10 +65,13 @@ def content_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def over_the_limit(what: str, most_bytes: int) -> str:
+    return f"{what} is over the limit of {most_bytes // MEGABYTE} MB"
+
+
 def refuse_oversize(path: Path, size: int) -> None:
     if size > MAX_FILE_BYTES:
-        limit = MAX_FILE_BYTES // MEGABYTE
-        raise input_error(path, None, f"this is over the limit of {limit} MB; split it")
+        raise input_error(path, None, f"{over_the_limit('this', MAX_FILE_BYTES)}; split it")
 
 
 @contextmanager
@@ -99,12 +103,14 @@ def read_text(path: Path) -> str:
         encoding = chosen_encoding() or detect_encoding(content)
     if encoding is None:
         cause = "cannot tell this file's encoding: it is damaged, in a rare one, or not text"
-        raise input_error(path, None, f"{cause}; {NAME_THE_ENCODING}")
+        raise input_error(path, None, f"{cause}; {_NAME_THE_ENCODING}")
     try:
         return content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise input_error(path, line, f"this is not {encoding} text; {NAME_THE_ENCODING}") from None
+        raise input_error(
+            path, line, f"this is not {encoding} text; {_NAME_THE_ENCODING}"
+        ) from None
 
 
 def _starts_as_utf16(content: bytes) -> bool:
@@ -162,8 +168,7 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     with open_utf8(path) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
             if len(line) > MAX_LINE_BYTES:
-                limit = MAX_LINE_BYTES // MEGABYTE
-                raise input_error(path, number, f"the line is over the limit of {limit} MB")
+                raise input_error(path, number, over_the_limit("the line", MAX_LINE_BYTES))
             if not line.isspace():
                 yield number, parse_json_line(line, path, number)
 
@@ -174,7 +179,7 @@ def parse_json_line(line: bytes, path: Path, number: int) -> dict[str, Any]:
     except orjson.JSONDecodeError as error:
         cause = f"not valid JSON ({error.msg})"
         if "not valid UTF-8" in error.msg:
-            cause = f"the text stops being UTF-8; {NAME_THE_ENCODING}"
+            cause = STOPS_BEING_UTF8
         raise input_error(path, number, cause) from None
     if not isinstance(record, dict):
         raise input_error(path, number, "each line must hold one JSON object")

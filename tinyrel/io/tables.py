@@ -1,24 +1,24 @@
 """The one way in and out for tables: CSV, TSV and xlsx, as spreadsheets save them."""
 
-import codecs
-import csv
-import importlib.util
-import io
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from types import ModuleType
 
 from tinyrel.errors import input_error
 from tinyrel.io import workbooks
-from tinyrel.io.reading import MAX_LINE_BYTES, MEGABYTE, content_suffix, read_text
-from tinyrel.io.writing import atomic_write
-
-Row = tuple[int, list[str]]
-"""A row's line number and cells."""
+from tinyrel.io.delimited import (
+    HEADER_WITHIN,
+    SAMPLE_BYTES,
+    SAMPLE_ROWS,
+    guess_delimiter,
+    split_rows,
+    write_rows,
+)
+from tinyrel.io.delimited import Row as Row
+from tinyrel.io.reading import content_suffix, read_text
 
 ALIASES = {
     "id": ("编号",),
@@ -31,26 +31,6 @@ ALIASES = {
     "annotator": ("标注者", "标注员", "标注人"),
 }
 """Other headers that stand for a column, in every table."""
-
-_DELIMITERS = "\t,;"
-_HEADER_WITHIN = 30
-_SAMPLE_ROWS = 200
-_SAMPLE_BYTES = 2**17
-# What a spreadsheet would run as a formula, after any apostrophes that already disarm it.
-_FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
-
-
-def _own_csv_module() -> ModuleType:
-    """A private copy of the CSV parser, since its limit on a cell's size is a module's setting."""
-    spec = importlib.util.find_spec("_csv")
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(MAX_LINE_BYTES)
-    return module
-
-
-_parser = _own_csv_module()
 
 
 @dataclass(frozen=True)
@@ -72,9 +52,9 @@ def read_rows(path: Path, is_table: Callable[[list[Row]], bool] = bool) -> Itera
     """
     if not workbooks.is_workbook(path):
         text = read_text(path).encode()
-        return _split(path, text, _guess_delimiter(path, text, is_header))
+        return split_rows(path, text, guess_delimiter(path, text, is_header))
     sheets = {name: sheet for name, sheet in workbooks.read_sheets(path).items() if sheet.cells}
-    starts = {name: list(islice(sheet.rows(), _SAMPLE_ROWS)) for name, sheet in sheets.items()}
+    starts = {name: list(islice(sheet.rows(), SAMPLE_ROWS)) for name, sheet in sheets.items()}
     names = [name for name, rows in starts.items() if is_table(rows)] or list(sheets)
     _refuse_several_sheets(path, names)
     return sheets[names[0]].rows() if names else iter([])
@@ -192,12 +172,12 @@ def _find_header(
         sheets = {name: sheet.rows() for name, sheet in workbooks.read_sheets(path).items()}
     else:
         text = read_text(path).encode()
-        delimiter = _guess_delimiter(path, text, lambda cells: not lacking(cells))
-        sheets = {"": _split(path, text[:_SAMPLE_BYTES], delimiter, strict=False)}
+        delimiter = guess_delimiter(path, text, lambda cells: not lacking(cells))
+        sheets = {"": split_rows(path, text[:SAMPLE_BYTES], delimiter, strict=False)}
     headers: dict[str, Row] = {}
     missing, nearest_line = list(required), None
     for sheet, rows in sheets.items():
-        for line, cells in islice(rows, _HEADER_WITHIN):
+        for line, cells in islice(rows, HEADER_WITHIN):
             if not (absent := lacking(cells)):
                 headers[sheet] = (line, cells)
                 break
@@ -216,28 +196,8 @@ def _find_header(
         return (line, cells), sheets[sheet]
     # People type a space after each comma, and then also before a cell's opening quote.
     spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
-    rows = _split(path, text, delimiter, spaced=spaced)
+    rows = split_rows(path, text, delimiter, spaced=spaced)
     return (line, cells), (row for row in rows if row[0] > line)
-
-
-def _guess_delimiter(path: Path, text: bytes, is_header: Callable[[list[str]], bool]) -> str:
-    """The one that gives the widest header or, with no header, the one that most lines hold.
-
-    A plain list of names is therefore one column, though a few of the names have commas.
-    """
-    sample = text[:_SAMPLE_BYTES]
-    widths = {}
-    for delimiter in _DELIMITERS:
-        # A wrong delimiter may break the quoting, which is an error only for the right one.
-        rows = islice(_split(path, sample, delimiter, strict=False), _HEADER_WITHIN)
-        widths[delimiter] = next((len(cells) for _, cells in rows if is_header(cells)), 0)
-    if any(widths.values()):
-        return max(widths, key=widths.__getitem__)
-    lines = list(islice(filter(str.strip, _lines(text)), _SAMPLE_ROWS))
-    for delimiter in _DELIMITERS:
-        if sum(delimiter in line for line in lines) > len(lines) / 2:
-            return delimiter
-    return "," if content_suffix(path) == ".csv" else "\t"
 
 
 def _refuse_several_sheets(path: Path, sheets: list[str]) -> None:
@@ -245,54 +205,6 @@ def _refuse_several_sheets(path: Path, sheets: list[str]) -> None:
         raise input_error(
             path, None, f"the sheets {', '.join(sheets)} each hold a table; keep one in a file"
         )
-
-
-def _split(
-    path: Path, text: bytes, delimiter: str, *, strict: bool = True, spaced: bool = False
-) -> Iterator[Row]:
-    # Spreadsheets quote the cells of a TSV file. Scripts do not, and their quotes are text.
-    quoted = delimiter != "\t" or b'"' not in text or _is_quoted_tsv(text)
-    reader = _parser.reader(
-        _lines(text),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        strict=strict,
-        skipinitialspace=spaced,
-    )
-    line = 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield line, [c[1:] if c[:1] == "'" and _FORMULA.match(c, 1) else c for c in cells]
-            line = reader.line_num + 1
-    except _parser.Error as error:
-        if strict:
-            cause = f'a cell is badly quoted ({error}); inside quotes, write " as ""'
-            if "limit" in str(error):
-                cause = f"a cell is over the limit of {MAX_LINE_BYTES // MEGABYTE} MB"
-            raise input_error(path, line, cause) from None
-
-
-def _lines(text: bytes) -> Iterator[str]:
-    """Unlike StringIO, this does not copy the text at four bytes a character."""
-    # The text is valid, but a sample of it may end within a character.
-    return io.TextIOWrapper(io.BytesIO(text), "utf-8", "ignore", newline="")
-
-
-def _is_quoted_tsv(text: bytes) -> bool:
-    try:
-        for _ in _parser.reader(_lines(text), delimiter="\t", strict=True):
-            pass
-    except _parser.Error:
-        return False
-    return True
-
-
-def plain_tsv_line(cells: Iterable[str]) -> str:
-    """A line for other programs, guarded only where `read_rows` would otherwise change a cell."""
-    guarded = (f"'{cell}" if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells)
-    quoted = ('"' + cell.replace('"', '""') + '"' if cell[:1] == '"' else cell for cell in guarded)
-    return "\t".join(quoted) + "\n"
 
 
 def write_table(
@@ -307,12 +219,5 @@ def write_table(
     kind = kind or content_suffix(path).lstrip(".")
     if kind == "xlsx":
         workbooks.write_sheet(path, table)
-        return
-    # Without a BOM, Excel takes UTF-8 for the system's own code page.
-    with atomic_write(path) as file:
-        text = codecs.getwriter("utf-8-sig")(file)
-        writer = csv.writer(text, delimiter="\t" if kind == "tsv" else ",")
-        writer.writerows(
-            [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-            for row in table
-        )
+    else:
+        write_rows(path, table, "\t" if kind == "tsv" else ",")

@@ -16,11 +16,12 @@ from tinyrel.publish.configs import Columns, Layout, group_configs, split_config
 from tinyrel.publish.files import data_file_name, write_new, write_over
 from tinyrel.publish.licenses import OTHER, UNKNOWN, find_license, require_license
 from tinyrel.publish.origins import is_same_source, origin_of
+from tinyrel.runtime.collector import collector_paused
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema
 from tinyrel.selection import selection_statement, selection_warning
 from tinyrel.shrink import SHRUNKEN
-from tinyrel.sources import Data, Source, Splits, StandIns, collector_paused, source_path
+from tinyrel.sources import Data, Source, Splits, StandIns, source_path
 from tinyrel.sources.published import CARD, MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
 
 # The further fields that tinyrel itself fills in. A user's own may be names or private notes.

@@ -9,7 +9,8 @@ from datasets import ClassLabel, Dataset, DatasetDict, Features, NamedSplit, Val
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.publish.configs import DEFAULT, Columns, group_configs, split_configs
-from tinyrel.sources import Data, Splits, StandIns, collector_paused
+from tinyrel.runtime.collector import collector_paused
+from tinyrel.sources import Data, Splits, StandIns
 
 
 @collector_paused()

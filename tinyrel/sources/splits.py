@@ -1,10 +1,8 @@
 """What a SOURCE names: a dataset, a file or a folder, and after a colon a split or a group."""
 
-import gc
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import UniqueIds, brat, read_with_places
 from tinyrel.instance import Instance
 from tinyrel.io.downloads import Pin, UnavailableError, fetch
+from tinyrel.runtime.collector import collector_paused
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema, default_schema
 from tinyrel.shrink import SHRUNKEN, shrink
@@ -23,23 +22,6 @@ from tinyrel.sources.source import Source
 
 StandIns = Mapping[str, str | Path]
 """Files to read in place of a dataset's own, by split."""
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Pause the garbage collector, and then leave it as it was.
-
-    Records hold no cycles, and looking for some among millions takes as long as making them.
-    """
-    # Only the caller that turned it off turns it on, so that threads cannot leave it off.
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _parse(source: str | os.PathLike[str]) -> tuple[str | Path, str | None]:
