@@ -139,7 +139,13 @@ def predict(device):
     for _ in range(2):  # The first pass warms up.
         started = time.perf_counter()
         for first in range(0, count, 512):
-            batch = tokenizer(texts[first : first + 512], padding=True, return_tensors="pt")
+            batch = tokenizer(
+                texts[first : first + 512],
+                padding=True,
+                truncation=True,
+                max_length=128,
+                return_tensors="pt",
+            )
             with torch.no_grad():
                 model(**batch.to(device)).last_hidden_state[:, 0].cpu()
     plain = count / (time.perf_counter() - started)

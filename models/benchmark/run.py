@@ -50,6 +50,9 @@ def run_benchmark(
     """
     started = _Cost.so_far()
     plan = make_plan({"source": source, **settings})
+    # These may refuse too, and are quicker than looking up the weights for the fingerprint.
+    choose_device(plan.design.device)
+    _ = plan.folds
     if out is None and runs is not None:
         name = f"{plan.tested.name}-{plan.config.method.short_name}-{plan.fingerprint[:6]}"
         out = Path(runs, name)

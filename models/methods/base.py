@@ -87,7 +87,10 @@ class Method(nn.Module, BaseMethod):
         return type(self).fit is not Method.fit or self.encoder.has_fitting_stages
 
     def encode(self, inputs: Inputs) -> Inputs:
-        vectors, wanted = self.encoder(inputs), [row_count(inputs), self.encoder.width]
+        vectors, width = self.encoder(inputs), self.encoder.width
+        if self.takes_any_width and not self.training and isinstance(vectors, Tensor):
+            width = vectors.shape[-1]  # Fine-tuned views join only after the training.
+        wanted = [row_count(inputs), width]
         _check_shape(vectors, wanted, "the encoder's `forward`", "[rows, width]")
         return {"vectors": vectors}
 

@@ -9,12 +9,14 @@ import re
 import shutil
 import tomllib
 from contextlib import suppress
+from dataclasses import replace
 
 import huggingface_hub.constants
 import pytest
 
 from testkit.static_site import served
 from tests.docs import manual
+from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.export import is_campaign
 from tinyrel.campaign.guide import load_guide
 from tinyrel.campaign.store import Campaign
@@ -56,8 +58,10 @@ def readers_files(tmp_path_factory):
     write_table(folder / "names.tsv", ["name", "type"], names)
     (folder / "foods.txt").write_text("菠菜\n", "utf-8")
     (folder / "nutrients.txt").write_text("叶酸\n", "utf-8")
-    for name in ("examples.csv", "my-data.csv"):
+    for name in ("examples.csv", "my-data.csv", "predicted.jsonl"):
         write_instances(sample, folder / name)
+    checks = [replace(i, id="", text=f"{i.text} (check)") for i in sample[:3]]
+    write_instances(checks, folder / "checks.csv")
     for name in ("my.json", "my-train.json"):
         write_instances(sample, folder / name, "fewrel")
     rules = (f'{{ type = "{kind}", select = ".{kind}" }}' for kind in default_schema().types)
@@ -74,7 +78,7 @@ def vote(folder):
     candidates = [c for c in read_instances(folder.parent / "candidates.jsonl") if c.group == "D-F"]
     labels = default_schema().groups_by_name["D-F"].labels
     rows = [(who, c.id, labels[n % 2].name) for n, c in enumerate(candidates) for who in "abc"]
-    write_table(table := folder.parent / "simulated.csv", ["annotator", "id", "label"], rows)
+    write_table(table := folder.parent / "votes.csv", ["annotator", "id", "label"], rows)
     with Campaign(folder) as campaign:
         import_votes(campaign, table)
 
@@ -116,6 +120,8 @@ def test_examples_run(page, readers_files, tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    if page.name == "serving.md":  # It goes on from the campaign of campaigns.md.
+        create_campaign("diet", "candidates.jsonl", list("abcde"))
     for language, text in manual.blocks(page):
         text = text.replace("tinyrel_cm", "sample")
         if language == "sh":

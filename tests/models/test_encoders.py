@@ -100,7 +100,8 @@ BINARY_VECTORS = (
         ("marked.vec", b"\xef\xbb\xbf3 3\n" + TEXT_VECTORS),
         ("word2vec.bin", b"2 3\n" + BINARY_VECTORS),
         ("word2vec.bin.gz", gzip.compress(b"2 3\n" + BINARY_VECTORS)),
-        ("glove.json", '{"the": [1, 2, 3], "钙": [4, 5, 6]}'.encode()),
+        ("gbk.txt", (TEXT_VECTORS.decode() + "菠菜 1 1 1\n维生素 2 2 2\n").encode("gbk")),
+        ("glove.JSON", '{"the": [1, 2, 3], "钙": [4, 5, 6]}'.encode()),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -110,6 +111,12 @@ def test_vector_files_load(name, content, tmp_path):
     the, calcium, unseen, other = vectors.table[vectors.split("THE钙 unseen other")].tolist()
     assert (the, calcium) == ([1, 2, 3], [4, 5, 6])
     assert unseen != other
+
+
+def test_vectors_that_are_not_numbers_are_refused(tmp_path):
+    (tmp_path / "null.json").write_text('{"the": [null, 0.2]}')
+    with pytest.raises(TinyrelError, match="finite numbers"):
+        load_vectors(str(tmp_path / "null.json"))
 
 
 def test_a_broken_vector_file_is_named(tmp_path):

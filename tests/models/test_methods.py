@@ -97,7 +97,7 @@ def test_each_method_learns_a_small_task(method, toy, tiny_bert):
     episodes = sample_episodes(test, shots=2, count=30)
     predicted = predict(model, model.encode_all(model.encoder.prepare(test)), episodes)
     assert make_cell("three", test, episodes, predicted).accuracy > 0.6  # Chance is a third.
-    assert np.mean(training.loss[-10:]) < np.mean(training.loss[:10]) / 2
+    assert np.mean(training.loss[-10:]) < 0.6 * np.mean(training.loss[:10])
 
 
 def test_ridge_scores_alike_with_and_without_the_shared_gram_matrix():

@@ -28,9 +28,10 @@ from tinyrel.campaign.vote_tables import label_named
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import read_with_places
 from tinyrel.instance import Instance
+from tinyrel.runtime.collector import collector_paused
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema, default_schema
-from tinyrel.sources import Data, as_instances, collector_paused, load_source
+from tinyrel.sources import Data, as_instances, load_source
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Named datasets, files, folders and data in memory, read as instances."""
 
-from tinyrel.runtime.collector import collector_paused
 from tinyrel.sources.memory import Data
 from tinyrel.sources.source import Source
 from tinyrel.sources.splits import (
@@ -17,7 +16,6 @@ __all__ = [
     "Splits",
     "StandIns",
     "as_instances",
-    "collector_paused",
     "load_source",
     "source_path",
 ]

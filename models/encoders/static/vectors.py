@@ -1,8 +1,6 @@
 """Frozen token vectors for the CNN, LSTM and Transformer encoders."""
 
-import gzip
 import zlib
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -15,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from tinyrel.errors import input_error
-from tinyrel.io.reading import read_json
+from tinyrel.io.reading import content_suffix, open_bytes, open_utf8, read_json
 from tinyrel.models.encoders.hub import load_pretrained, weights_version
 from tinyrel.models.encoders.subwords import splitter
 from tinyrel.models.encoders.tokens import split_words
@@ -87,6 +85,8 @@ def _from_file(path: Path) -> Vectors:
             # Files list frequent words first, so the commonest spelling wins.
             rows.setdefault(word.lower(), vector)
         table = torch.from_numpy(np.stack(list(rows.values())))
+        if table.dim() != 2 or not table.numel() or not table.isfinite().all():
+            raise ValueError("each word needs a row of finite numbers")
     except (ValueError, AttributeError) as error:
         place = f"after {len(rows)} words"
         raise input_error(path, place, f"not GloVe or word2vec vectors ({error})") from None
@@ -94,17 +94,18 @@ def _from_file(path: Path) -> Vectors:
 
 
 def _read_rows(path: Path) -> Iterator[WordVector]:
-    if path.suffix == ".json":
+    if content_suffix(path) == ".json":
         yield from ((word, np.array(row, np.float32)) for word, row in read_json(path).items())
         return
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-        first = file.readline().removeprefix(BOM_UTF8).split()
+    is_binary = content_suffix(path) == ".bin"
+    with open_bytes(path) if is_binary else open_utf8(path) as file:
+        start, first = file.tell(), file.readline().split()
         if len(first) == 2:  # word2vec's header: the number of words, and their width
             count, width = map(int, first)
         else:
             count, width = 0, len(first) - 1
-            file.seek(0)
-        if ".bin" in path.suffixes:
+            file.seek(start)
+        if is_binary:
             yield from (_binary_row(file, width) for _ in range(count))
         else:
             yield from (_text_row(line, width) for line in file if line.strip())
@@ -114,7 +115,7 @@ def _text_row(line: bytes, width: int) -> WordVector:
     word, *numbers = line.rsplit(maxsplit=width)
     if len(numbers) != width:
         raise ValueError(f"expected a word and {width} numbers")
-    return word.decode("utf-8-sig", "replace"), np.array(numbers, np.float32)
+    return word.decode(errors="replace"), np.array(numbers, np.float32)
 
 
 def _binary_row(file: BufferedIOBase, width: int) -> WordVector:
