@@ -87,6 +87,8 @@ def run(words, folder):
     line = " ".join(words)
     if ONLY_PARSED.search(line):
         return
+    if words[1:3] == ["campaign", "restore"]:
+        (folder / words[4]).rename(folder / "moved-away")  # The manual says to do this first.
     if words[0] == "python":
         exec(words[2], {})
     elif words[1] == "serve":
