@@ -44,6 +44,8 @@ def read_memory(data: Any, *, unique_ids: bool = True) -> Source:
 def _rows(data: Any) -> Iterable[Any]:
     if isinstance(data, Mapping):
         if data and all(hasattr(split, "features") for split in data.values()):
+            if len(data) == 1:
+                return _dataset_rows(*data.values())
             raise TinyrelError(
                 f"this DatasetDict has the splits {', '.join(map(str, data))}; "
                 f"pass one of them, such as data[{str(next(iter(data)))!r}]"
