@@ -43,9 +43,9 @@ def test_our_own_dataset_comes_back_whole():
     again = load_source(loaded["train"])
     assert (again.instances, again.schema) == (source.instances, source.schema)
     assert as_instances(loaded["train"].select([5, 2])) == [source.instances[n] for n in (5, 2)]
-    assert len(as_instances(load_dataset("sample"))) == 180
+    assert len(as_instances(loaded)) == 180
     with pytest.raises(TinyrelError, match=r"DatasetDict has the splits train.*data\['train'\]"):
-        as_instances(load_dataset("sample", "D-F"))
+        as_instances(tinyrel.load_dataset("sample", "D-F"))
 
 
 def test_rows_shaped_like_a_table():
