@@ -1,4 +1,4 @@
-"""Time each command, Python entry point and page, and print the table of docs/speed.md.
+"""Time each command, Python entry point and page, and print a table.
 
 This process stays small and imports little: a child starts from its parent's peak memory.
 """
