@@ -23,7 +23,11 @@ from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.episodes import sample_episodes
 from tinyrel.instance import Instance
-from tinyrel.models.benchmark import predict_episodes
+from tinyrel.models.benchmark.evaluator import predict_cells
+from tinyrel.models.common.devices import choose_device
+from tinyrel.models.common.traits import traits_of
+from tinyrel.models.presets import resolve
+from tinyrel.models.training.fitting import build_model
 from tinyrel.sources import load_source
 
 EVERY_VOTE, RANDOM = "every-vote", "random"
@@ -69,8 +73,8 @@ def balanced(result: Result, target: int, seed: int) -> list[Instance]:
 def few_shot_accuracy(instances: list[Instance], encoder: str | None) -> float:
     """Of ridge with no training, in 5-shot episodes of all the classes."""
     episodes = sample_episodes(instances, shots=5, count=500)
-    settings = {"encoder": encoder} if encoder else {}
-    predicted = predict_episodes(instances, instances[0].group, episodes, **settings)
+    config = resolve("fast", {"encoder": encoder}, traits_of([load_source(instances)]))
+    [predicted] = predict_cells(build_model(config, choose_device(None)), instances, [episodes])
     return float(np.mean(predicted == episodes.targets))
 
 

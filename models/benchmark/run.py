@@ -11,24 +11,19 @@ import torch
 
 from tinyrel import __version__
 from tinyrel.episodes import Episodes, Indexes
-from tinyrel.instance import Instance
-from tinyrel.models.benchmark.design import split_settings
 from tinyrel.models.benchmark.evaluator import predict_cells
 from tinyrel.models.benchmark.folder import RunFolder
-from tinyrel.models.benchmark.folds import Fold, make_fold
+from tinyrel.models.benchmark.folds import Fold
 from tinyrel.models.benchmark.plan import Plan, make_plan
 from tinyrel.models.benchmark.results import Results, episode_records, make_cell
 from tinyrel.models.common.devices import choose_device
 from tinyrel.models.common.tensor_files import Checkpoints
-from tinyrel.models.common.traits import traits_of
 from tinyrel.models.config import Config
-from tinyrel.models.presets import resolve
 from tinyrel.models.training.fitting import Job, fit_model, fit_models
 from tinyrel.models.training.record import Training
 from tinyrel.runtime.progress import notice
-from tinyrel.schema import Schema
 from tinyrel.selection import selection_warning
-from tinyrel.sources import Data, Source
+from tinyrel.sources import Data
 
 
 def run_benchmark(
@@ -90,26 +85,6 @@ def run_plans(
         for run in dict.fromkeys(owners):
             if len(run.trainings) == len(run.jobs):
                 yield run.folder, run.finish(device)
-
-
-def predict_episodes(
-    instances: Sequence[Instance],
-    group: str | None,
-    episodes: Episodes,
-    schema: Schema | None = None,
-    **settings: Any,
-) -> Indexes:
-    """A model's choices in episodes of one group, after training on the other groups.
-
-    `episodes` index that group's instances in their order. `settings` are as for `run_benchmark`.
-    """
-    design, chosen = split_settings(settings)
-    source = Source("the study's data", list(instances), schema)
-    task = {"train_shots": max(2, episodes.shots)}
-    config = resolve(design.preset, chosen, traits_of([source]), task)
-    test = [instance for instance in instances if instance.group == group]
-    fold = make_fold(group or source.name, test, [source], design.protocol)
-    return run_fold(fold, episodes, config, choose_device(design.device))[0]
 
 
 def run_fold(
