@@ -95,6 +95,10 @@ class Config(Settings):
         return [self.method, self.encoder] if self.encoder else [self.method]
 
     @property
+    def can_stack(self) -> bool:
+        return all(part.kind.can_stack() for part in self.parts)
+
+    @property
     def weights(self) -> list[str]:
         """The names and paths of the pretrained weights that the model reads."""
         named = [self.encoder.weights if self.encoder else None, self.tuned_encoder, self.vectors]

@@ -1,7 +1,7 @@
 """`tinyrel train`: a model that is kept in a folder, as safetensors beside a versioned config."""
 
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +79,7 @@ def train_model(
         kept |= {name: absolute(name, kept[name]) for name in PATH_SETTINGS if kept[name]}
         stored = StoredModel(
             config=kept,
-            data=replace(config.data, labels=len(set(job.training.labels))),
+            data=job.data,
             fingerprint=fitted.model.encoder.pretrained_fingerprint(),
             code=_code(config),
             sentences=sorted(set(map(sentence_key, job.training.instances))),

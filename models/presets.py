@@ -123,4 +123,8 @@ def refuse_chosen(config: Config, idle: set[str] | frozenset[str], reason: str) 
     """Refuse any of the `idle` settings that the user gave, unless it only turns something off."""
     for name in sorted(config.chosen & idle):
         if name == "encoder" or getattr(config, name):
-            raise TinyrelError(f"the setting {name} has no effect {reason}; leave it out")
+            raise idle_setting(name, reason)
+
+
+def idle_setting(name: str, reason: str) -> TinyrelError:
+    return TinyrelError(f"the setting {name} has no effect {reason}; leave it out")

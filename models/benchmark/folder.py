@@ -7,12 +7,12 @@ from typing import Any
 
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.io.reading import read_json
-from tinyrel.io.writing import free_name_for_copy, refuse_overwrite, write_json_lines
+from tinyrel.io.writing import refuse_overwrite, set_aside, write_json_lines
 from tinyrel.models.benchmark.plan import Plan
 from tinyrel.models.benchmark.report import write_benchmark_report
 from tinyrel.models.benchmark.results import Results
 from tinyrel.models.common.tensor_files import Checkpoints
-from tinyrel.runtime.progress import notice, warn
+from tinyrel.runtime.progress import notice
 from tinyrel.sources import source_path
 
 _FILES = ("results.json", "episodes.jsonl", "accuracies.jsonl", "report.html")
@@ -42,9 +42,7 @@ class RunFolder:
     def write(self, results: Results, episodes: Iterable[dict[str, Any]]) -> None:
         if self._holds_another_run:
             # A folder with results.json counts as finished, so it must never describe other files.
-            summary = self.path / "results.json"
-            kept = summary.rename(free_name_for_copy(summary))
-            warn(f"Replacing {summary}. The earlier file is kept as {kept.name}")
+            set_aside(self.path / "results.json")
         write_json_lines(self.path / "episodes.jsonl", episodes)
         write_benchmark_report(results, self.path / "report.html")
         results.write(self.path)

@@ -15,7 +15,7 @@ from tinyrel.models.common.fingerprints import fingerprint
 from tinyrel.models.common.traits import traits_of
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.hub import weights_version
-from tinyrel.models.presets import resolve, seed_of
+from tinyrel.models.presets import idle_setting, resolve, seed_of
 from tinyrel.overlap import bare_text
 from tinyrel.runtime.progress import warn
 from tinyrel.shrink import SHRUNKEN, shrink
@@ -171,7 +171,7 @@ def _refuse_idle_settings(
         idle["train_ways"] = "which trains on the ways that are tested"
     if method.fixed_shots and "train_shots" in config.chosen and shots != (config.train_shots,):
         idle["train_shots"] = "which trains on the shots that are tested"
-    if (design.stack or 1) > 1 and not all(part.kind.can_stack() for part in config.parts):
+    if (design.stack or 1) > 1 and not config.can_stack:
         idle["stack"] = "whose models cannot be stacked with this encoder"
     for key, reason in idle.items():
-        raise TinyrelError(f"the setting {key} has no effect on {name}, {reason}; leave it out")
+        raise idle_setting(key, f"on {name}, {reason}")

@@ -7,14 +7,14 @@ from functools import cached_property
 
 import torch
 
-from tinyrel.errors import TinyrelError
 from tinyrel.models.common.devices import seeded
 from tinyrel.models.common.fingerprints import fingerprint
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.common.training_set import TrainingSet, training_set
 from tinyrel.models.config import EPISODE_SETTINGS, Config
 from tinyrel.models.methods.base import Method
-from tinyrel.models.presets import refuse_chosen
+from tinyrel.models.parts import DataTraits
+from tinyrel.models.presets import idle_setting, refuse_chosen
 from tinyrel.models.training.forecast import Forecast
 from tinyrel.models.training.record import Training, loss_curve
 from tinyrel.models.training.tasks import Tasks
@@ -23,7 +23,7 @@ from tinyrel.runtime.progress import notice, warn
 from tinyrel.sources import Source
 
 LARGEST_STACK = 72
-"""By default, on a GPU. Past this, a run's step gets no cheaper."""
+"""By default, on a GPU. On an H100, a run's step gained little between 24 and this."""
 
 
 @dataclass(eq=False)
@@ -38,6 +38,11 @@ class Job:
     @cached_property
     def training(self) -> TrainingSet:
         return training_set(self.sources, self.config)
+
+    @property
+    def data(self) -> DataTraits:
+        """What the model is built for, now that its training labels can be counted."""
+        return replace(self.config.data, labels=len(set(self.training.labels)))
 
     @cached_property
     def tasks(self) -> Tasks:
@@ -59,7 +64,7 @@ def build_model(config: Config, device: torch.device) -> Method:
 
 def stack_key(config: Config) -> Config | None:
     """Equal for two configs whose models can train as one. None if the model cannot be stacked."""
-    if config.steps and all(part.kind.can_stack() for part in config.parts):
+    if config.steps and config.can_stack:
         return config.changed(seed=0, label_noise=0, chosen=frozenset())
     return None
 
@@ -144,8 +149,7 @@ def _fit_stack(jobs: list[Job], device: torch.device, forecast: Forecast) -> lis
 
 def _trainee(job: Job, device: torch.device) -> Trainee:
     """Build the model, and take it through its stages up to the episodes."""
-    data = replace(job.config.data, labels=len(set(job.training.labels)))
-    model = build_model(job.config.changed(data=data), device)
+    model = build_model(job.config.changed(data=job.data), device)
     _refuse_idle_settings(job, model)
     for reason, count in job.training.left_out.items():
         notice(f"{job.name}: left out {count:,} training instances {reason}")
@@ -166,7 +170,7 @@ def _refuse_idle_settings(job: Job, model: Method) -> None:
         reason = "on a model that is neither fitted nor trained"
         refuse_chosen(job.config, {"label_noise", "max_training"}, reason)
         if len(job.sources) > 1:
-            raise TinyrelError(f"the setting enrich has no effect {reason}; leave it out")
+            raise idle_setting("enrich", reason)
 
 
 def _checkpoint_key(jobs: Sequence[Job], trainees: Sequence[Trainee]) -> str:

@@ -27,6 +27,7 @@ from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.vote_tables import label_named
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import read_with_places
+from tinyrel.formats.records import no_instances, worth_reporting
 from tinyrel.instance import Instance
 from tinyrel.runtime.collector import collector_paused
 from tinyrel.runtime.progress import warn
@@ -99,8 +100,7 @@ def import_candidates(campaign: Campaign, source: str | Path, *, gold: bool = Fa
     with collector_paused():
         rows = list(read_with_places(Path(source), notes))
     if not rows:
-        causes = "".join(f"; {count} {note}" for note, count in notes.items())
-        raise input_error(source, None, f"found no instances{causes}")
+        raise no_instances(source, notes)
     try:
         return _add(campaign, [instance for _, instance in rows], gold, notes)
     except _RowError as error:
@@ -115,7 +115,7 @@ def _add(
     placed = [_placed(instance, campaign.schema, gold) for instance in instances]
     with campaign.writing():
         additions = _Merge(campaign, placed, gold).run()
-    additions.notes.update({note: n for note, n in notes.items() if not note.startswith("tidied")})
+    additions.notes.update(worth_reporting(notes))
     if additions.corrected:
         warn(f"Corrected {len(additions.corrected):,}: {', '.join(additions.corrected[:10])}")
     for note, count in additions.notes.items():

@@ -164,3 +164,14 @@ def label_of(instance: Instance, format: str) -> str:
     if instance.label is None:
         raise cannot_hold(format, "an instance without a label", instance)
     return instance.label
+
+
+def no_instances(origin: Path | str, notes: Counter[str]) -> TinyrelError:
+    """The error for an input that gave nothing, with the reasons for which rows were skipped."""
+    causes = "".join(f"; {count} {note}" for note, count in notes.items())
+    return input_error(origin, None, f"found no instances{causes}")
+
+
+def worth_reporting(notes: Counter[str]) -> dict[str, int]:
+    """The notes on rows that were skipped or guessed at. Mere tidying is left out."""
+    return {note: count for note, count in notes.items() if not note.startswith("tidied")}

@@ -66,11 +66,6 @@ def same_content(one: Path, other: Path) -> bool:
     return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
 
 
-def is_kept_copy(path: Path) -> bool:
-    """Whether this is named like the copy of a replaced file. Readers of folders pass over it."""
-    return path.name.endswith("~")
-
-
 def free_name_for_copy(path: Path) -> Path:
     """NAME~, made free by numbering what is there: it may be all that an earlier slip left."""
     kept = path.with_name(f"{path.name}~")
@@ -78,6 +73,12 @@ def free_name_for_copy(path: Path) -> Path:
         numbered = (path.with_name(f"{path.name}.~{n}~") for n in itertools.count(1))
         kept.rename(next(name for name in numbered if not os.path.lexists(name)))
     return kept
+
+
+def set_aside(path: Path) -> None:
+    """Move a file or folder to NAME~, ahead of work that will write a new one in several steps."""
+    kept = path.rename(free_name_for_copy(path))
+    warn(f"Replacing {path}. The earlier one is kept as {kept.name}")
 
 
 def _replace_and_keep(target: Path, new: Path) -> None:

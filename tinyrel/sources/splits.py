@@ -9,6 +9,7 @@ from typing import Any
 
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import UniqueIds, brat, read_with_places
+from tinyrel.formats.records import no_instances, worth_reporting
 from tinyrel.instance import Instance
 from tinyrel.io.downloads import Pin, UnavailableError, fetch
 from tinyrel.runtime.collector import collector_paused
@@ -159,14 +160,12 @@ def _from_memory(data: Source | Iterable[Any], schema: Schema | None) -> Source:
 
 def _refuse_empty(source: Source, origin: Path | str) -> None:
     if not source.instances:
-        causes = "".join(f"; {count} {note}" for note, count in source.notes.items())
-        raise input_error(origin, None, f"found no instances{causes}")
+        raise no_instances(origin, source.notes)
 
 
 def _report_notes(source: Source, title: str) -> None:
-    for note, count in source.notes.items():
-        if not note.startswith("tidied"):
-            warn(f"{title}: {count:,} {note}")
+    for note, count in worth_reporting(source.notes).items():
+        warn(f"{title}: {count:,} {note}")
 
 
 def _entry(base: str | Path) -> Entry:

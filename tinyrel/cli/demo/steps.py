@@ -19,9 +19,9 @@ from tinyrel.crawlers.crawl import crawl
 from tinyrel.errors import input_error
 from tinyrel.formats import read_instances
 from tinyrel.instance import Instance
-from tinyrel.io.writing import free_name_for_copy, write_text
+from tinyrel.io.writing import set_aside, write_text
 from tinyrel.publish import publish
-from tinyrel.runtime.progress import notice, warn
+from tinyrel.runtime.progress import notice
 from tinyrel.schema import default_schema
 from tinyrel.sources import load_source
 
@@ -79,8 +79,7 @@ def _crawl_and_align(folder: Path, instances: list[Instance]) -> None:
     corpus, schema = folder / "corpus", default_schema()
     # An interrupted crawl cannot resume, since the site gets a new port each time.
     if corpus.exists():
-        kept = corpus.rename(free_name_for_copy(corpus))
-        warn(f"Crawling anew. The earlier {corpus} is kept as {kept.name}")
+        set_aside(corpus)
     with site.serving(site.build_pages(instances, schema)) as url:
         write_text(folder / "site.toml", site.profile(url, schema))
         crawled = crawl(folder / "site.toml", corpus, delay=0)
