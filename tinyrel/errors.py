@@ -12,3 +12,8 @@ def input_error(path: Path | str, place: int | str | None, cause: object) -> Tin
     if place is None:
         return TinyrelError(f"{path}: {cause}")
     return TinyrelError(f"{path}, {f'line {place}' if isinstance(place, int) else place}: {cause}")
+
+
+def sqlite_code(error: Exception) -> int:
+    """SQLite's primary result code, which is the low byte of the extended one."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from tinyrel.errors import TinyrelError, input_error
+from tinyrel.errors import TinyrelError, input_error, sqlite_code
 
 # Each script makes one format version from the one before it.
 MIGRATIONS = (
@@ -76,8 +76,7 @@ def _checked_version(path: Path, db: sqlite3.Connection) -> int:
 
 
 def _explained(path: Path, error: sqlite3.DatabaseError) -> TinyrelError:
-    # The low byte of an extended result code is the primary one.
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    code = sqlite_code(error)
     if code == sqlite3.SQLITE_BUSY:
         return input_error(path, None, "another crawl is using this")
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tinyrel.errors import input_error
+from tinyrel.errors import input_error, sqlite_code
 
 _LOCK_WAIT_SECONDS = 120
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -64,7 +64,7 @@ def checked_copy(source: sqlite3.Connection, path: Path, source_name: Path) -> N
         with closing(connect(path)) as copy:
             [(verdict,)] = copy.execute("PRAGMA integrity_check(1)")
     except sqlite3.DatabaseError as error:
-        if _code(error) not in _DAMAGED:
+        if sqlite_code(error) not in _DAMAGED:
             raise
         verdict = str(error)
     if verdict != "ok":
@@ -74,17 +74,12 @@ def checked_copy(source: sqlite3.Connection, path: Path, source_name: Path) -> N
 
 def is_file_trouble(error: sqlite3.DatabaseError) -> bool:
     """Whether the cause is the disk, a lock or a damaged file, and not a broken constraint."""
-    return isinstance(error, sqlite3.OperationalError) or _code(error) in _DAMAGED
+    return isinstance(error, sqlite3.OperationalError) or sqlite_code(error) in _DAMAGED
 
 
 def explain(error: sqlite3.DatabaseError) -> str:
-    if _code(error) in _DAMAGED:
+    if sqlite_code(error) in _DAMAGED:
         return f"{_DAMAGE} ({error}); restore a backup"
-    if _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+    if sqlite_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return f"the disk is full or failing ({error})"
     return str(error)
-
-
-def _code(error: sqlite3.DatabaseError) -> int:
-    """SQLite's primary result code, which is the low byte of the extended one."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF

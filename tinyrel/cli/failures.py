@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
-from tinyrel.errors import TinyrelError
+from tinyrel.errors import TinyrelError, sqlite_code
 from tinyrel.runtime.signals import handle_stop_signals
 
 # `timeout` and impatient fingers send a signal twice, which must not cut the cleaning up short.
@@ -87,8 +87,7 @@ def _explain_database(error: Exception) -> str | None:
         return f"{named} is damaged (a record cannot be read); restore it from a backup"
     if not isinstance(error, sqlite3.DatabaseError) or isinstance(error, sqlite3.ProgrammingError):
         return None
-    # The low byte of an extended result code is the primary one.
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    code = sqlite_code(error)
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return f"the database could not be written or read ({error}); is the disk full?"
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
