@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from tinyrel.instance import Instance
-from tinyrel.schema import Label, Schema, is_na
+from tinyrel.schema import REJECT, Label, Schema, is_na
 from tinyrel.spacing import Offsets, offsets_without_spaces
 
 Fact = tuple[str, Offsets]
@@ -44,7 +44,7 @@ class Labels:
         return self._known.get((group, name)) or self._known.get((None, name))
 
     def states_a_fact(self, group: str | None, name: str) -> bool:
-        return name.lower() != "reject" and not is_na(name, self.find(group, name))
+        return name.lower() != REJECT and not is_na(name, self.find(group, name))
 
     def is_symmetric(self, group: str | None, name: str) -> bool:
         label = self.find(group, name)

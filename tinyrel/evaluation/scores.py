@@ -70,8 +70,14 @@ def _interval(sentences: Sequence[tuple[int, int]]) -> Interval:
     else:
         # Nothing varies, so assume the worst: each sentence is wholly right or wholly wrong.
         n = total**2 / sum(trials**2 for _, trials in sentences)
-    centre = p + _Z**2 / (2 * n)
-    margin = _Z * math.sqrt(p * (1 - p) / n + _Z**2 / (4 * n**2))
-    scale = 1 + _Z**2 / n
+    return wilson_interval(p, n)
+
+
+def wilson_interval(p: float, n: float, z: float = _Z) -> Interval:
+    """For a share `p` of `n` independent trials, `z` standard errors wide on each side."""
+    p = min(p, 1.0)
+    centre = p + z**2 / (2 * n)
+    margin = z * math.sqrt(p * (1 - p) / n + z**2 / (4 * n**2))
+    scale = 1 + z**2 / n
     # The limits are only for rounding errors, where p is 0 or 1.
     return max(0.0, min(p, (centre - margin) / scale)), min(1.0, max(p, (centre + margin) / scale))
