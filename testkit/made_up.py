@@ -46,9 +46,12 @@ def made_up_chinese(classes, size, seed=0):
     return instances
 
 
-def save_bert(folder, texts, *, layers=2, width=64, lower_case=True):
-    """Write a BERT with random weights whose vocabulary is the words of `texts`."""
-    from transformers import BertConfig, BertModel, BertTokenizer
+def save_bert(folder, texts, *, layers=2, width=64, lower_case=True, labels=None):
+    """Write a BERT with random weights whose vocabulary is the words of `texts`.
+
+    With `labels`, such as ["entailment", "neutral"], it classifies pairs of sentences.
+    """
+    from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
 
     words = sorted({word for text in [*texts, "【】《》[]<>,"] for word in split_words(text)})
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
@@ -64,7 +67,9 @@ def save_bert(folder, texts, *, layers=2, width=64, lower_case=True):
         attention_probs_dropout_prob=0,
     )
     torch.manual_seed(0)
-    model = BertModel(config)
+    if labels:
+        config.id2label = dict(enumerate(labels))
+    model = BertForSequenceClassification(config) if labels else BertModel(config)
     model.get_input_embeddings().weight.data *= 20  # As in a trained one, words outweigh places.
     model.save_pretrained(folder)
     return str(folder)

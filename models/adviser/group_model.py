@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.steering import Standing
 from tinyrel.campaign.store import Item
 from tinyrel.episodes import Indexes
 from tinyrel.models.adviser.sparse_ridge import Floats, SparseRidge, sparse_features
-from tinyrel.schema import Group
+from tinyrel.schema import REJECT, Group
 
 FEWEST_EXAMPLES = 20
 # A fit takes time with the cube of this.

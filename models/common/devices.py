@@ -27,6 +27,10 @@ def fast_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if is_native else torch.float32
 
 
+def precision_name(device: torch.device) -> str:
+    return str(fast_precision(device)).removeprefix("torch.")
+
+
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[torch.Generator]:
     """Yield the generator that dropout draws from, and leave the caller's settings as they were."""

@@ -11,12 +11,15 @@ from torch import nn
 
 from tinyrel.errors import TinyrelError
 from tinyrel.models.common.fingerprints import files_fingerprint
-from tinyrel.models.parts import DataTraits
+from tinyrel.models.parts import DataTraits, Preset
 
 CHINESE_BERT = "google-bert/bert-base-chinese"
 ENGLISH_BERT = "google-bert/bert-base-uncased"
 ENGLISH_LARGE = "FacebookAI/roberta-large"
 MULTILINGUAL_LARGE = "FacebookAI/xlm-roberta-large"
+ENGLISH_JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+ENGLISH_LARGE_JUDGE = "MoritzLaurer/deberta-v3-large-zeroshot-v2.0"
+MULTILINGUAL_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 
 # A clone of a model on the Hub often holds its weights again for other frameworks.
 _OTHER_WEIGHTS = (".h5", ".msgpack", ".onnx", ".ot", ".tflite")
@@ -28,6 +31,12 @@ def default_bert(data: DataTraits) -> str:
 
 def large_encoder(data: DataTraits) -> str:
     return MULTILINGUAL_LARGE if data.chinese else ENGLISH_LARGE
+
+
+def default_judge(data: DataTraits, preset: Preset) -> str:
+    if data.chinese:
+        return MULTILINGUAL_JUDGE
+    return ENGLISH_LARGE_JUDGE if preset == "best" else ENGLISH_JUDGE
 
 
 def load_pretrained(name: str) -> tuple[Any, Any]:
@@ -43,6 +52,19 @@ def load_pretrained(name: str) -> tuple[Any, Any]:
     if getattr(model, "pooler", None) is not None:
         model.pooler = None
     return tokenizer, model.eval()
+
+
+def load_entailment_model(name: str) -> tuple[Any, Any, int]:
+    """The tokenizer, the model, and which of its outputs means entailment."""
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    with _explaining_failure(name), _transformers_silenced():
+        model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
+        tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
+    for output, label in model.config.id2label.items():
+        if label.lower().startswith("entail"):
+            return tokenizer, model.eval(), output
+    raise TinyrelError(f"{name!r} is not an entailment model: none of its labels is 'entailment'")
 
 
 def weights_version(name: str) -> str:

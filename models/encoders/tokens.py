@@ -18,6 +18,7 @@ NEAR = 6
 """How many tokens on each side of a mention count as near it."""
 
 _WORD = re.compile(rf"[^\W{CJK}]+|\S")
+_SPACED_WORD = re.compile(rf"\s*(?:{_WORD.pattern})")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ def tokenize(
         items += [unknown] if not piece and left in starts else piece
         position[right] = len(items)
     return _window(Tokens(items, [(position[a], position[b]) for a, b in ranges]), limit)
+
+
+def excerpt(instance: Instance, limit: int) -> str:
+    """The text, cut to the `limit` words that are nearest the mentions."""
+    return "".join(tokenize(instance, _SPACED_WORD.findall, " ", limit).items).strip()
 
 
 def _window(tokens: Tokens[T], limit: int) -> Tokens[T]:

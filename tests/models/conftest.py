@@ -48,3 +48,10 @@ def uncapitalised_bert(tmp_path_factory):
     """As bert-base-chinese, it has no capitals or curly quotes, and does not lower the case."""
     texts = [*(instance.text for instance in made_up()), '维生素 a e b12 "cafe"']
     return save_bert(tmp_path_factory.mktemp("uncapitalised"), texts, lower_case=False)
+
+
+@pytest.fixture(scope="session")
+def tiny_judge(tmp_path_factory, sample):
+    """The folder of a real, untrained entailment model."""
+    texts = [instance.text for instance in (*sample.instances, *made_up(classes=12))]
+    return save_bert(tmp_path_factory.mktemp("tiny-judge"), texts, labels=["neutral", "entailment"])

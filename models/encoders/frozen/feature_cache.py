@@ -1,8 +1,10 @@
 """Features on disk, one row for each sentence, so that an interrupted run loses none."""
 
+import hashlib
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,6 +12,34 @@ from torch import Tensor
 
 from tinyrel.errors import input_error
 from tinyrel.io.cache import cache_dir
+
+T = TypeVar("T")
+
+Summaries = Tensor | list[Tensor]
+"""For each sentence of a batch, a flat half-precision tensor."""
+
+Batches = Iterator[tuple[list[int], Summaries]]
+"""Rows with their summaries, in no order."""
+
+
+def through_cache(
+    name: str, inputs: Mapping[int, T], encode: Callable[[Mapping[int, T]], Batches]
+) -> Batches:
+    """The summaries of `inputs`, by row. Only those that the cache `name` lacks are encoded."""
+    keys = {
+        row: hashlib.blake2b(repr(each).encode(), digest_size=16).digest()
+        for row, each in inputs.items()
+    }
+    missing = {}
+    with _opened(name) as stored:
+        for row, key in keys.items():
+            if (found := stored.get(key)) is None:
+                missing[row] = inputs[row]
+            else:
+                yield [row], found[None]
+        for rows, summaries in encode(missing):
+            stored.put([keys[row] for row in rows], [each.cpu() for each in summaries])
+            yield rows, summaries
 
 
 class FeatureCache:
@@ -27,7 +57,7 @@ class FeatureCache:
 
 
 @contextmanager
-def open_feature_cache(name: str) -> Iterator[FeatureCache]:
+def _opened(name: str) -> Iterator[FeatureCache]:
     """The cache of one encoder, which is named after its weights."""
     path = cache_dir() / "features" / f"{name}.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)

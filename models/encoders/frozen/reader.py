@@ -1,6 +1,5 @@
 """One pass of a frozen pretrained encoder over marked sentences, through the feature cache."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +8,11 @@ import torch
 from torch import Tensor
 
 from tinyrel.instance import Instance
-from tinyrel.models.common.devices import fast_precision
+from tinyrel.models.common.devices import fast_precision, precision_name
 from tinyrel.models.common.fingerprints import fingerprint, sampled_fingerprint
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import pad, token_mask
-from tinyrel.models.encoders.frozen.feature_cache import open_feature_cache
+from tinyrel.models.encoders.frozen.feature_cache import Batches, Summaries, through_cache
 from tinyrel.models.encoders.hub import load_pretrained, weights_version
 from tinyrel.models.encoders.marking import (
     EVENT_REGIONS,
@@ -26,9 +25,6 @@ from tinyrel.models.parts import DataTraits
 from tinyrel.runtime.progress import notice, progress_bar
 
 _WORTH_A_NOTICE = 200
-
-Summaries = Tensor | list[Tensor]
-"""For each sentence of a batch, a flat half-precision tensor."""
 
 
 @dataclass(frozen=True)
@@ -71,30 +67,20 @@ class Reader(ABC):
         `states` are [B, T, hidden] by depth, and `shares` [B, regions, T] average each region.
         """
 
-    def read(
-        self, instances: Sequence[Instance], device: torch.device, *, keep: bool
-    ) -> Iterator[tuple[list[int], Summaries]]:
-        """Batches of rows with their summaries, in no order. `keep` uses the cache on disk."""
+    def read(self, instances: Sequence[Instance], device: torch.device, *, keep: bool) -> Batches:
+        """`keep` uses the cache on disk."""
         marked = dict(enumerate(map(self.marker.mark, instances)))
         if not keep:
-            yield from self._encoded(marked, device)
-            return
-        keys = [hashlib.blake2b(repr(m).encode(), digest_size=16).digest() for m in marked.values()]
-        precision = str(fast_precision(device)).removeprefix("torch.")
-        with open_feature_cache(f"{self.fingerprint}-{precision}") as stored:
-            for row, key in enumerate(keys):
-                if (found := stored.get(key)) is not None:
-                    del marked[row]
-                    yield [row], found[None]
-            if len(marked) >= _WORTH_A_NOTICE:
-                notice(f"Encoding {len(marked):,} sentences with {self.model.name_or_path}, once.")
-            for rows, summaries in self._encoded(marked, device):
-                stored.put([keys[row] for row in rows], [each.cpu() for each in summaries])
-                yield rows, summaries
+            return self._encoded(marked, device)
 
-    def _encoded(
-        self, marked: Mapping[int, Marked], device: torch.device
-    ) -> Iterator[tuple[list[int], Summaries]]:
+        def encode(missing: Mapping[int, Marked]) -> Batches:
+            if len(missing) >= _WORTH_A_NOTICE:
+                notice(f"Encoding {len(missing):,} sentences with {self.model.name_or_path}, once.")
+            return self._encoded(missing, device)
+
+        return through_cache(f"{self.fingerprint}-{precision_name(device)}", marked, encode)
+
+    def _encoded(self, marked: Mapping[int, Marked], device: torch.device) -> Batches:
         lengths = {row: len(sentence.ids) for row, sentence in marked.items()}
         if marked:
             self.model.to(device, fast_precision(device))
