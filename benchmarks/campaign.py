@@ -24,7 +24,6 @@ import requests
 
 from testkit.crowd import faults, vote_at_once
 from tinyrel.campaign.candidates import create_campaign
-from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import find_person
 from tinyrel.campaign.queue import deal
 from tinyrel.campaign.store import Campaign
@@ -32,7 +31,7 @@ from tinyrel.campaign.votes import cast_vote
 from tinyrel.formats import write_instances
 from tinyrel.instance import Instance
 from tinyrel.io.tables import write_table
-from tinyrel.schema import Group, default_schema
+from tinyrel.schema import REJECT, Group, default_schema
 from tinyrel.sources import load_source
 
 TEAM = "abcde"

@@ -11,7 +11,6 @@ import numpy as np
 
 from benchmarks.campaign import TEAM, noisy_label
 from tinyrel.campaign.candidates import create_campaign
-from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.export import export_dataset
 from tinyrel.campaign.people import everyone
 from tinyrel.campaign.queue import deal, is_full
@@ -23,7 +22,7 @@ from tinyrel.campaign.votes import cast_vote
 from tinyrel.instance import Instance
 from tinyrel.models.adviser import Adviser
 from tinyrel.models.adviser.sparse_ridge import SparseRidge, sparse_features
-from tinyrel.schema import Group, Label, Schema, Wording
+from tinyrel.schema import REJECT, Group, Label, Schema, Wording
 
 # About half a minute of a team's work. The app asks for advice more often than that.
 VOTES_A_ROUND = 50

@@ -19,7 +19,6 @@ from benchmarks.simulated_team import (
     simulate,
     struggling_annotator,
 )
-from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.settings import CampaignSettings
 from tinyrel.episodes import sample_episodes
 from tinyrel.instance import Instance
@@ -28,6 +27,7 @@ from tinyrel.models.common.devices import choose_device
 from tinyrel.models.common.traits import traits_of
 from tinyrel.models.presets import resolve
 from tinyrel.models.training.fitting import build_model
+from tinyrel.schema import REJECT
 from tinyrel.sources import load_source
 
 EVERY_VOTE, RANDOM = "every-vote", "random"

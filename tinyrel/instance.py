@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 SPAN_ROLES = ("head", "tail", "trigger")
@@ -83,6 +83,10 @@ class Instance:
     def sentence(self) -> str:
         """The text without white space: two instances share a sentence when this is equal."""
         return "".join(self.text.split())
+
+    def turned(self) -> "Instance":
+        """The same row, id included, with its head and tail exchanged."""
+        return replace(self, head=self.tail, tail=self.head)
 
     def to_dict(self) -> dict[str, Any]:
         record: dict[str, Any] = {"id": self.id, "text": self.text}

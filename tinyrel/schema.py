@@ -1,5 +1,6 @@
 """Entity types, groups and labels with their explanations, and the quorum, read from TOML."""
 
+import re
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,6 +15,11 @@ DEFAULT_SCHEMA_PATH = Path(__file__).parent / "data" / "tinyrel_cm.toml"
 
 # How the field's datasets spell "no relation": NYT, TACRED, SemEval, crownpku and DeepKE.
 _NA_NAMES = frozenset({"na", "no_relation", "other", "unknown", "none"})
+
+REJECT = "reject"
+"""The vote, or the prediction, for a candidate whose sentence or mentions are bad."""
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
 class Wording(Settings):
@@ -35,6 +41,8 @@ class Label(Settings):
     name: str = Field(min_length=1)
     title: Wording = Wording()
     explanation: Wording = Wording()
+    statement: Wording = Wording()
+    """What a sentence with this label says, such as `{head} works for {tail}.`"""
     relation: str | None = None
     """What the label means whatever the entity types. Training merges labels that share it."""
     symmetric: bool = False
@@ -44,6 +52,32 @@ class Label(Settings):
     @property
     def directed(self) -> bool:
         return not (self.symmetric or is_na(self.name, self))
+
+    @model_validator(mode="after")
+    def _statement_names_the_mentions(self) -> Self:
+        for statement in filter(None, (self.statement.zh, self.statement.en)):
+            if set(_PLACEHOLDER.findall(statement)) not in ({"head", "tail"}, {"trigger"}):
+                raise ValueError(
+                    f"the statement {statement!r} must hold {{head}} and {{tail}}, or an event's "
+                    "{trigger}, and nothing else in braces"
+                )
+        return self
+
+    def statement_in(self, language: str) -> str:
+        """Its statement. The default is its title, or else its name, between head and tail."""
+        if written := self.statement.in_language(language):
+            return written
+        words = (
+            self.title.in_language(language)
+            or re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", self.name).lower()
+        )
+        return f"{{head}}{words}{{tail}}。" if language == "zh" else f"{{head}} {words} {{tail}}."
+
+
+def filled(statement: str, instance: Instance) -> str:
+    """The statement about this instance's mentions."""
+    spans = instance.spans
+    return _PLACEHOLDER.sub(lambda m: spans[m[1]].text if m[1] in spans else m[0], statement)
 
 
 def is_na(name: str | None, label: Label | None = None) -> bool:
@@ -95,7 +129,7 @@ class Schema(Settings):
         for group in self.groups:
             names = [label.name for label in group.labels]
             _refuse_repeats(f"in group {group.name}, label", names)
-            if "reject" in map(str.lower, names):
+            if REJECT in map(str.lower, names):
                 raise ValueError("'reject' is the vote for a bad candidate and cannot be a label")
             if unknown := {group.head, group.tail} - self.types.keys():
                 raise ValueError(

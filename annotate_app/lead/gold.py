@@ -7,10 +7,10 @@ import streamlit as st
 from tinyrel.annotate_app.lead.link import LeadLink
 from tinyrel.annotate_app.lead.parts import choice_key, first_rows, label_title, show
 from tinyrel.annotate_app.words import Translator
-from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.gold import GoldCheck, change_gold, gold_checks, remove_gold
 from tinyrel.campaign.people import folded
 from tinyrel.campaign.store import Campaign
+from tinyrel.schema import REJECT
 
 
 def show_gold(campaign: Campaign, t: Translator) -> None:

@@ -14,11 +14,11 @@ from tinyrel.annotate_app.lead.parts import choice_key, first_rows, label_title,
 from tinyrel.annotate_app.words import Translator
 from tinyrel.campaign import adjudication
 from tinyrel.campaign.adjudication import Review
-from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.steering import Doubt
 from tinyrel.campaign.store import Campaign
 from tinyrel.instance import Instance
+from tinyrel.schema import REJECT
 
 
 class _Doubted(NamedTuple):

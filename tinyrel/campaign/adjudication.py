@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from tinyrel.campaign.consensus import (
-    REJECT,
     Answer,
     Offsets,
     Spans,
@@ -20,6 +19,7 @@ from tinyrel.campaign.vote_tables import label_named
 from tinyrel.campaign.votes import recount
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
+from tinyrel.schema import REJECT
 
 # Open, but everyone who still has a link has voted on it or skipped it. Looking among the first
 # such person's responses spares a pass over all the items.

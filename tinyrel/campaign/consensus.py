@@ -7,11 +7,9 @@ from typing import Literal, NamedTuple
 
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance, Span
-from tinyrel.schema import Group, Quorum
+from tinyrel.schema import REJECT, Group, Quorum
 from tinyrel.settings import validated
 from tinyrel.text import Range
-
-REJECT = "reject"
 
 Spans = Mapping[str, Range]
 """Where a vote puts each mention, such as `{"head": (0, 2), "tail": (8, 10)}`."""

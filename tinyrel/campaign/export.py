@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tinyrel.campaign.agreement import Agreement
-from tinyrel.campaign.consensus import REJECT, Answer, answered
+from tinyrel.campaign.consensus import Answer, answered
 from tinyrel.campaign.status import AgreementBasis, Status, campaign_status
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import IMPORTED
 from tinyrel.instance import Instance
-from tinyrel.schema import Group, Quorum, Schema
+from tinyrel.schema import REJECT, Group, Quorum, Schema
 from tinyrel.selection import chosen_overall, selection_statement
 
 AGREEMENT_BASES: dict[AgreementBasis, str] = {

@@ -17,11 +17,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.store import UNTOUCHED, Campaign, Item
 from tinyrel.instance import Instance
-from tinyrel.schema import Group
+from tinyrel.schema import REJECT, Group
 from tinyrel.selection import is_surplus
 
 HAND = 16

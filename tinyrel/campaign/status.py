@@ -15,10 +15,10 @@ from tinyrel.campaign.agreement import (
     disagreeing_pairs,
     peers_and_allies,
 )
-from tinyrel.campaign.consensus import REJECT
 from tinyrel.campaign.people import everyone
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import IMPORTED
+from tinyrel.schema import REJECT
 
 _GOLD = "SELECT id FROM items WHERE state = 'gold'"
 

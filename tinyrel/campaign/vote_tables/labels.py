@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from tinyrel.campaign.consensus import REJECT, unknown_label
+from tinyrel.campaign.consensus import unknown_label
 from tinyrel.campaign.people import folded
-from tinyrel.schema import Group
+from tinyrel.schema import REJECT, Group
 
 _REJECT_SPELLINGS = (REJECT, "剔除", "拒绝")
 _SKIP_SPELLINGS = ("skip", "(skip)", "跳过")

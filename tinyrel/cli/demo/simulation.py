@@ -3,11 +3,12 @@
 import random
 from collections.abc import Mapping
 
-from tinyrel.campaign.consensus import REJECT, spans_of
+from tinyrel.campaign.consensus import spans_of
 from tinyrel.campaign.people import add_person
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import cast_vote
 from tinyrel.instance import Instance
+from tinyrel.schema import REJECT
 
 ANNOTATORS = 4
 _SHARE_WITH_A_SLIP = 0.25
