@@ -13,12 +13,14 @@ from tinyrel.cli import (
     benchmark,
     campaign,
     check,
+    compare,
     convert,
     crawl,
     demo,
     evaluate,
     experiment,
     extract,
+    facts,
     predict,
     propose,
     publish,
@@ -40,7 +42,7 @@ app = typer.Typer(
 # In the order of the work, which is the order of `--help`.
 for module in (
     *(demo, crawl, extract, align, propose, campaign, serve, study),
-    *(check, convert, publish, benchmark, experiment, predict, evaluate),
+    *(check, convert, publish, benchmark, compare, experiment, predict, evaluate, facts),
 ):
     app.add_typer(module.app)
     for command in module.app.registered_commands:
