@@ -1,12 +1,12 @@
-"""Entity types, groups and labels with their explanations, and the quorum, read from TOML."""
+"""The relations or events to label, with their explanations, and the quorum, read from TOML."""
 
 import re
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from tinyrel.instance import Instance
 from tinyrel.settings import Settings, read_settings
@@ -18,6 +18,9 @@ _NA_NAMES = frozenset({"na", "no_relation", "other", "unknown", "none"})
 
 REJECT = "reject"
 """The vote, or the prediction, for a candidate whose sentence or mentions are bad."""
+
+EVENTS = "events"
+"""The name of an event schema's one group."""
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
@@ -47,11 +50,13 @@ class Label(Settings):
     """What the label means whatever the entity types. Training merges labels that share it."""
     symmetric: bool = False
     na: bool = False
-    """The sentence states none of the group's other relations."""
+    """The sentence states none of the group's other relations or events."""
+    event: bool = False
+    """It is a type of event. A schema sets this for the labels under `events`."""
 
     @property
     def directed(self) -> bool:
-        return not (self.symmetric or is_na(self.name, self))
+        return not (self.event or self.symmetric or is_na(self.name, self))
 
     @model_validator(mode="after")
     def _statement_names_the_mentions(self) -> Self:
@@ -64,14 +69,35 @@ class Label(Settings):
         return self
 
     def statement_in(self, language: str) -> str:
-        """Its statement. The default is its title, or else its name, between head and tail."""
+        """Its statement. The default is made of its title, or else its name."""
         if written := self.statement.in_language(language):
             return written
+        if self.event and is_na(self.name, self):
+            return (
+                "“{trigger}”不表示事件。" if language == "zh" else '"{trigger}" refers to no event.'
+            )
         words = (
             self.title.in_language(language)
             or re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", self.name).lower()
         )
+        if self.event and language == "zh":
+            return f"“{{trigger}}”表示{words}事件。"
+        if self.event:
+            return f'"{{trigger}}" refers to an event of {words}.'
         return f"{{head}}{words}{{tail}}。" if language == "zh" else f"{{head}} {words} {{tail}}."
+
+
+NO_EVENT = Label(
+    name="NA",
+    title=Wording(zh="不是这些事件", en="none of these"),
+    explanation=Wording(
+        zh="在这句话里，标出的词不表示上述任何一种事件。",
+        en="In this sentence, the marked word tells of none of these events.",
+    ),
+    na=True,
+    event=True,
+)
+"""A word list finds words in all their senses, so every event schema needs such a label."""
 
 
 def filled(statement: str, instance: Instance) -> str:
@@ -88,12 +114,39 @@ def is_na(name: str | None, label: Label | None = None) -> bool:
 
 
 class Group(Settings):
-    """The labels that one pair of entity types can take."""
+    """The labels that one pair of entity types can take, or the types of event."""
 
     name: str = Field(min_length=1)
-    head: str
-    tail: str
+    head: str = ""
+    tail: str = ""
+    """The entity types. Both are empty for events."""
     labels: tuple[Label, ...] = Field(min_length=1)
+
+    @property
+    def is_events(self) -> bool:
+        return self.labels[0].event
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The spans that its instances mark, as the keys of `Instance.spans`."""
+        return ("trigger",) if self.is_events else ("head", "tail")
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if not self.is_events and not (self.head and self.tail):
+            raise ValueError(f"group {self.name} needs the entity types `head` and `tail`")
+        if self.is_events and (self.head or self.tail):
+            raise ValueError(f"group {self.name} holds events, which have no head or tail")
+        for label in self.labels:
+            if label.event != self.is_events:
+                raise ValueError(f"group {self.name} mixes events and relations")
+            if label.event and label.symmetric:
+                raise ValueError(f"{label.name} is an event, which cannot be symmetric")
+            for statement in filter(None, (label.statement.zh, label.statement.en)):
+                if set(_PLACEHOLDER.findall(statement)) != set(self.roles):
+                    wanted = " and ".join(f"{{{role}}}" for role in self.roles)
+                    raise ValueError(f"the statement of {label.name} must hold {wanted}")
+        return self
 
     def takes(self, head: str | None, tail: str | None) -> bool:
         """Whether mentions of these types, in this order, belong here. An unknown type fits."""
@@ -113,16 +166,56 @@ class Quorum(Settings):
         return self
 
 
+class _EventList(Settings):
+    events: tuple[Label, ...] = Field(min_length=1)
+
+
 class Schema(Settings):
-    """Entity types, the labels that each pair of them can take, and the quorum."""
+    """Entity types and the labels that each pair of them can take, or types of event.
+
+    Events are given as `events`, a list of labels, in place of `types` and `groups`. They become
+    the schema's one group.
+    """
 
     name: str = "dataset"
-    types: dict[str, Wording]
+    types: dict[str, Wording] = Field(default_factory=dict)
     groups: tuple[Group, ...] = Field(min_length=1)
     quorum: Quorum = Quorum()
 
+    @property
+    def is_events(self) -> bool:
+        return self.groups[0].is_events
+
+    @property
+    def sets_quorum(self) -> bool:
+        """Whether it was given a quorum. If not, a campaign fits one to its team."""
+        return "quorum" in self.model_fields_set
+
+    @model_validator(mode="before")
+    @classmethod
+    def _events_as_a_group(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or "events" not in values:
+            return values
+        values = dict(values)
+        if values.get("groups") or values.get("types"):
+            raise ValueError("a schema has either [[events]], or [types] and [[groups]], not both")
+        events = _EventList.model_validate({"events": values.pop("events")}).events
+        labels = [label.model_copy(update={"event": True}) for label in events]
+        if not any(is_na(label.name, label) for label in labels):
+            labels.append(NO_EVENT)
+        return values | {"groups": [{"name": EVENTS, "labels": labels}]}
+
+    @model_serializer(mode="wrap")
+    def _without_an_unset_quorum(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields: dict[str, Any] = dump(self)
+        if not self.sets_quorum:
+            fields.pop("quorum", None)
+        return fields
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if len(self.groups) > 1 and any(group.is_events for group in self.groups):
+            raise ValueError("a schema of events has no other groups")
         _refuse_repeats("group", [group.name for group in self.groups])
         pairs = [" and ".join(sorted((group.head, group.tail))) for group in self.groups]
         _refuse_repeats("the pair of types", pairs)
@@ -131,7 +224,7 @@ class Schema(Settings):
             _refuse_repeats(f"in group {group.name}, label", names)
             if REJECT in map(str.lower, names):
                 raise ValueError("'reject' is the vote for a bad candidate and cannot be a label")
-            if unknown := {group.head, group.tail} - self.types.keys():
+            if unknown := {group.head, group.tail} - {"", *self.types}:
                 raise ValueError(
                     f"group {group.name} uses {min(unknown)!r}, which is not in [types]"
                 )
@@ -167,7 +260,12 @@ class Schema(Settings):
         """The group that the instance names, or else the one that its types or its label point to.
 
         The types may be in either order. Failing all that, it is the schema's only group.
+        An event has no group in a schema of relations, nor a relation in a schema of events.
         """
+        if (instance.trigger is not None) != self.is_events:
+            return None
+        if self.is_events:
+            return self.groups[0]
         if instance.group is not None:
             return self.groups_by_name.get(instance.group)
         types = [span.type if span else None for span in (instance.head, instance.tail)]
@@ -178,14 +276,20 @@ class Schema(Settings):
             or (self.groups[0] if len(self.groups) == 1 else None)
         )
 
+    def check_kind(self, instance: Instance) -> None:
+        """Raises ValueError for an event in a schema of relations, and the other way round."""
+        if instance.trigger and not self.is_events:
+            raise ValueError("this is an event, but the schema describes relations")
+        if self.is_events and not instance.trigger:
+            raise ValueError("this is a pair of mentions, but the schema describes events")
+
     def complete(self, instance: Instance) -> Instance:
         """The instance with its group and entity types filled in, as far as they can be told.
 
         Raises ValueError if it has a label that the schema does not give it.
         """
         head, tail, label = instance.head, instance.tail, instance.label
-        if head is None or tail is None:
-            raise ValueError("this is an event, and a schema describes relations")
+        self.check_kind(instance)
         group = self.group_of(instance)
         if label is not None and not (group and self.label(group.name, label)):
             homes = [g.name for g in self.groups if self.label(g.name, label)]
@@ -194,7 +298,11 @@ class Schema(Settings):
                 if homes
                 else f"the label {label!r} is not in the schema"
             )
-        if group is None or (instance.group and head.type and tail.type):
+        if group is None:
+            return instance
+        if head is None or tail is None:
+            return instance if instance.group == group.name else replace(instance, group=group.name)
+        if instance.group and head.type and tail.type:
             return instance
         if label is None and not group.takes(head.type, tail.type):
             return instance

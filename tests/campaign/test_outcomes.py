@@ -18,7 +18,7 @@ from tests.campaign.helpers import (
 )
 from tinyrel.campaign.adjudication import disputes, review, review_doubt, reviews, settle, unsettle
 from tinyrel.campaign.agreement import agreement, peers_and_allies
-from tinyrel.campaign.export import export_dataset, is_campaign
+from tinyrel.campaign.export import export_dataset, is_campaign, rejected_examples
 from tinyrel.campaign.people import add_person, find_person
 from tinyrel.campaign.status import Confusion, campaign_status
 from tinyrel.campaign.steering import Doubt
@@ -93,6 +93,18 @@ def test_rulings_are_marked_left_out_by_default_and_yield_to_a_quorum(start):
         settle(campaign, lead, 1, POS)
     with pytest.raises(TinyrelError, match="cannot vote"):
         vote(campaign, "lead", "c1", POS)
+
+
+def test_rejected_examples_are_those_of_a_quorum_or_the_lead(start):
+    campaign = start()
+    vote_in_turn(campaign, "c0", *["reject"] * 3)
+    vote_in_turn(campaign, "c1", POS, POS, POS)
+    vote_in_turn(campaign, "c2", "reject")
+    settle(campaign, find_person(campaign, "lead"), campaign.number_of("c3"), "reject")
+    found = rejected_examples(campaign.folder)
+    assert [(one.id, one.label) for one in found] == [("c0", "reject"), ("c3", "reject")]
+    assert [one.extra.get("adjudicated") for one in found] == [None, True]
+    assert all(one.extra["chosen_by"] for one in found)
 
 
 def test_the_card_says_that_annotators_are_simulated(start):

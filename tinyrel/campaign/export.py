@@ -10,7 +10,7 @@ from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import IMPORTED
 from tinyrel.instance import Instance
 from tinyrel.schema import REJECT, Group, Quorum, Schema
-from tinyrel.selection import chosen_overall, selection_statement
+from tinyrel.selection import chosen_overall, is_adjudicated, selection_statement
 
 AGREEMENT_BASES: dict[AgreementBasis, str] = {
     "all": "Every item with votes is counted, since all have equally many.",
@@ -40,23 +40,12 @@ def export_dataset(path: Path | str, include_adjudicated: bool = False) -> Campa
     Those that the lead settled, if asked for, carry `adjudicated`.
     """
     with Campaign(path) as campaign, campaign.reading():
-        rows = campaign.sql.execute(
-            "SELECT id, record, label, spans, chosen, state = 'adjudicated' FROM items NOT INDEXED "
-            "WHERE state = 'accepted' OR (? AND state = 'adjudicated' AND label != ?) ORDER BY id",
-            (include_adjudicated, REJECT),
+        instances = _decided(
+            campaign,
+            "state = 'accepted' OR (? AND state = 'adjudicated' AND label != ?)",
+            *(include_adjudicated, REJECT),
         )
-        instances, settled = [], 0
-        for number, record, label, spans, chosen, adjudicated in rows:
-            instance = answered(
-                campaign.item_from(number, record).candidate, Answer.from_row(label, spans)
-            )
-            extra = {**instance.extra, "chosen_by": chosen_overall(instance, chosen)}
-            # The candidate's own flag was about a label that this campaign has replaced.
-            extra.pop("adjudicated", None)
-            if adjudicated:
-                extra["adjudicated"] = True
-                settled += 1
-            instances.append(replace(instance, extra=extra))
+        settled = sum(map(is_adjudicated, instances))
         imported = campaign.rows("SELECT 1 FROM history WHERE action = ? LIMIT 1", IMPORTED)
         facts = _facts(campaign_status(campaign), campaign.schema.quorum, settled, bool(imported))
         if overruled := campaign.value(
@@ -67,6 +56,34 @@ def export_dataset(path: Path | str, include_adjudicated: bool = False) -> Campa
         if selection := selection_statement(instances):
             facts["Selection"] = selection
         return CampaignDataset(instances, campaign.schema, facts)
+
+
+def rejected_examples(path: Path | str) -> list[Instance]:
+    """The candidates that a quorum or the lead rejected, with the label `reject` and `chosen_by`.
+
+    The lead's carry `adjudicated`. A classifier learns from them all what a bad candidate is.
+    """
+    with Campaign(path) as campaign, campaign.reading():
+        return _decided(campaign, "state IN ('rejected', 'adjudicated') AND label = ?", REJECT)
+
+
+def _decided(campaign: Campaign, condition: str, *parameters: object) -> list[Instance]:
+    """The items that meet the condition, each with its answer and how it was chosen."""
+    instances = []
+    for number, record, label, spans, chosen, adjudicated in campaign.sql.execute(
+        "SELECT id, record, label, spans, chosen, state = 'adjudicated' FROM items NOT INDEXED "
+        f"WHERE {condition} ORDER BY id",
+        parameters,
+    ):
+        candidate = campaign.item_from(number, record).candidate
+        instance = answered(candidate, Answer.from_row(label, spans))
+        extra = {**instance.extra, "chosen_by": chosen_overall(instance, chosen)}
+        # The candidate's own flag was about a label that this campaign has replaced.
+        extra.pop("adjudicated", None)
+        if adjudicated:
+            extra["adjudicated"] = True
+        instances.append(replace(instance, extra=extra))
+    return instances
 
 
 def accepted_examples(campaign: Campaign, group: Group, each: int) -> list[Instance]:
