@@ -1,0 +1,63 @@
+"""Telling independent sentences from copies, which the web is full of."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+
+from tinyrel.facts.fact import Evidence
+from tinyrel.instance import Instance
+from tinyrel.text.scripts import CJK
+
+# Two sentences are copies if they share this much of their pairs of neighbouring words (Dice).
+_SHARED_BY_COPIES = 0.7
+# A sentence is compared with only the likeliest few, which keeps the time linear.
+_COMPARISONS = 3
+_MENTION = "_"
+
+_WordPair = tuple[str, str]
+
+
+def independent(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+    """The evidence of one fact, without those sentences that copy an earlier one."""
+    if len(evidence) == 1:
+        return tuple(evidence)
+    kept: list[Evidence] = []
+    kept_pairs: list[set[_WordPair]] = []
+    first_with: dict[_WordPair, int] = {}
+    seen = set()
+    for candidate in evidence:
+        # One sentence may mention the pair twice.
+        if (sentence := candidate.instance.sentence) in seen:
+            continue
+        seen.add(sentence)
+        pairs = _word_pairs(candidate.instance)
+        known = pairs & first_with.keys()
+        likeliest = Counter(map(first_with.__getitem__, known)).most_common(_COMPARISONS)
+        if not any(_are_copies(pairs, kept_pairs[index]) for index, _ in likeliest):
+            first_with.update(dict.fromkeys(pairs - known, len(kept)))
+            kept.append(candidate)
+            kept_pairs.append(pairs)
+    return tuple(kept)
+
+
+def _are_copies(one: set[_WordPair], other: set[_WordPair]) -> bool:
+    return 2 * len(one & other) >= _SHARED_BY_COPIES * (len(one) + len(other))
+
+
+def _word_pairs(row: Instance) -> set[_WordPair]:
+    """Each mention counts as one word, or long names would make any two sentences alike."""
+    text = row.text
+    for span in sorted(row.spans.values(), key=lambda span: -span.start):
+        text = f"{text[: span.start]} {_MENTION} {text[span.end :]}"
+    words = _word().findall(unicodedata.normalize("NFKC", text).casefold())
+    # A sentence that is nothing but its trigger must have a pair too.
+    return set(pairwise(words)) or {(_MENTION, "")}
+
+
+@cache
+def _word() -> re.Pattern[str]:
+    """A run of letters and digits, or one character of a script that has no spaces."""
+    return re.compile(rf"[^\W{CJK}]+|\w")
