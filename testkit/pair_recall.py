@@ -13,13 +13,15 @@ def recall(gold: list[Instance], names: Dictionaries) -> dict[str, float]:
     for candidate in align(list(texts), names):
         by_names.setdefault(_names(candidate), []).append(candidate)
 
-    scores = []
+    scores, broken = [], 0
     for instance in gold:
         found = [c for c in by_names.get(_names(instance), []) if _marks_the_same(c, instance)]
         scores += [max(candidate.extra["score"] for candidate in found)] if found else []
+        broken += any("broken" in candidate.extra for candidate in found)
     return {
         "among the candidates": len(scores) / len(gold),
         "before those ranked last": sum(score >= LAST_BELOW for score in scores) / len(gold),
+        "flagged as broken": broken / len(gold),
     }
 
 

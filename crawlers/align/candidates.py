@@ -21,6 +21,7 @@ CANDIDATE = np.dtype(
         ("sentence", "i4"),
         ("group", "u2"),
         ("shares_id", "?"),  # A name has two types, so the same spans are in another group too.
+        ("broken", "?"),
     ],
     align=True,
 )

@@ -16,7 +16,7 @@ from tinyrel.crawlers.align.dictionary import Dictionary
 from tinyrel.crawlers.align.endings import Endings
 from tinyrel.crawlers.align.folding import Points, are_chinese, code_points, from_points
 from tinyrel.crawlers.align.spellings import spellings_of
-from tinyrel.crawlers.align.words import chinese_words
+from tinyrel.crawlers.align.words import Flags, Wholeness, chinese_words
 from tinyrel.text import has_chinese
 
 # Each of these multiplies the trust in a mention that it describes.
@@ -57,6 +57,8 @@ class Mentions:
     trust: NDArray[np.float64]
     is_listed: NDArray[np.bool_]
     """Whether it stands in a list beside a name that has this type and no other."""
+    is_broken: NDArray[np.bool_]
+    """Whether it is probably no mention, but part of a longer name or of another word."""
 
     def only(self, chosen: Indexes) -> "Mentions":
         return Mentions(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -102,7 +104,10 @@ class MentionFinder:
         is_outer = np.diff(np.maximum.accumulate(end), prepend=0) > 0
         outer = np.cumsum(is_outer) - 1
         whole = np.full(len(name), _INSIDE_A_LONGER_NAME)
-        whole[is_outer] = _wholeness(points, start[is_outer], end[is_outer])
+        is_broken = ~_is_what_is_lacked(
+            points, start, end, start[is_outer][outer], end[is_outer][outer]
+        )
+        whole[is_outer], is_broken[is_outer] = _wholeness(points, start[is_outer], end[is_outer])
         enumeration = _enumerations(text, start[is_outer], end[is_outer])[outer]
 
         kinds, trust = self._readings(name)
@@ -123,6 +128,7 @@ class MentionFinder:
             clause=np.flatnonzero(points == ord(";")).searchsorted(start[match]),
             trust=whole[match] * trust[match, reading],
             is_listed=is_listed[match, reading],
+            is_broken=is_broken[match],
         )
 
     def _readings(self, names: Indexes) -> tuple[Indexes, NDArray[np.float64]]:
@@ -175,11 +181,21 @@ def _two_apart(breaks: Indexes, matches: Indexes) -> Indexes:
     return matches[:, np.isin(sentence, sentence[end <= last_start[sentence]])]
 
 
-def _wholeness(points: Points, start: Indexes, end: Indexes) -> NDArray[np.float64]:
-    """From 0 to 1, how likely each match is a whole name and no part of something longer."""
-    whole = np.ones(len(start))
+def _is_what_is_lacked(
+    points: Points, start: Indexes, end: Indexes, outer_start: Indexes, outer_end: Indexes
+) -> Flags:
+    """Whether the longer name around each match says that it is lacked: 缺碘, 维生素D缺乏症."""
+    ends_the_name = (start == outer_start + 1) & (end == outer_end)
+    follows_lack = ends_the_name & (points[start - 1] == ord("缺"))
+    precedes_lack = (points[end] == ord("缺")) & (points.take(end + 1, mode="clip") == ord("乏"))
+    return np.asarray(follows_lack | ((start == outer_start) & precedes_lack))
+
+
+def _wholeness(points: Points, start: Indexes, end: Indexes) -> Wholeness:
+    """What the neighbours say of matches that lie inside no other."""
+    whole, is_broken = np.ones(len(start)), np.zeros(len(start), dtype=bool)
     if are_chinese(points[[start - 1, end]]).any():
-        whole = chinese_words().wholeness(points, start, end)
+        whole, is_broken = chinese_words().wholeness(points, start, end)
     touching = np.flatnonzero(start[1:] <= end[:-1])
     whole[np.union1d(touching, touching + 1)] *= _TOUCHING_ANOTHER_NAME
     # As in 维生素 PP and 气管-支气管炎.
@@ -187,7 +203,7 @@ def _wholeness(points: Points, start: Indexes, end: Indexes) -> NDArray[np.float
     lettered = are_chinese(points[end - 1]) & (following >= ord("a")) & (following <= ord("z"))
     hyphenated = (points[[start - 1, end]] == ord("-")).any(axis=0)
     whole[lettered | hyphenated] *= _TOUCHING_ANOTHER_NAME
-    return whole
+    return Wholeness(whole, is_broken | lettered)
 
 
 def _enumerations(text: str, start: Indexes, end: Indexes) -> Indexes:

@@ -78,6 +78,7 @@ class LineFormat:
     """A line is `{"id":"`, the id, its ending, the sentence's fields, and the other pieces."""
 
     _OPENING = b'{"id":"'
+    _BROKEN = _Pieces([b"", b',"broken":true'])
 
     def __init__(self, groups: Sequence[str], wordings: Iterable[tuple[str, str]]) -> None:
         self._groups = _Pieces([b',"group":' + orjson.dumps(name) for name in groups])
@@ -96,6 +97,7 @@ class LineFormat:
             (tail_starts, tail["start"]),
             (ends, tail["end"]),
             (self._wordings, tail["wording"]),
+            (self._BROKEN, part.rows["broken"].view(np.uint8)),
             (scores, np.rint(part.scores.astype(float) * _SCORE_STEPS).astype(np.intp)),
         ]
 

@@ -93,6 +93,7 @@ def align_chunk(job: Job, chunk: Iterable[Document]) -> AlignedChunk:
     rows["quality"] = quality * _sentence_quality(kept_texts, encoded, crowding)[sentence]
     rows["sentence"], rows["group"] = sentence, group
     rows["head"], rows["tail"] = spans[head], spans[tail]
+    rows["broken"] = mentions.is_broken[head] | mentions.is_broken[tail]
     rows["id"] = _ids(encoded, sentence, spans, head, tail)
     _, same_id, counts = np.unique(rows["id"], return_inverse=True, return_counts=True)
     rows["shares_id"] = counts[same_id] > 1

@@ -5,7 +5,7 @@ method, the likeliest path through its dictionary, on the characters around all 
 """
 
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,10 +29,22 @@ _FREE_TAGS = list("vpcudrfty")
 _VERBS = list("吃喝含缺补患治防抗")
 # These follow a complete name, as in 糖尿病患者.
 _AFTER_A_NAME = ["患者", "病人", "患儿", "者", "的", "等", "症状", "含量", "摄入"]
+# A name is still whole where it makes a word with one of these, as in 戒酒, 低脂肪 and 海鲜类.
+_JOINED_BEFORE = [*_VERBS, *"禁忌戒饮酗高低", "元素"]
+_JOINED_AFTER = [*_AFTER_A_NAME, "类", "量", "离子"]
 
 Keys = NDArray[np.uint64]
 Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+
+
+class Wholeness(NamedTuple):
+    """For each match, the evidence that it is a whole name and no part of something longer."""
+
+    trust: NDArray[np.float64]
+    """1 between punctuation marks, less beside a noun, least where a word is cut in two."""
+    is_broken: Flags
+    """Whether it is probably part of a word with another meaning, as 水 is in 水平."""
 
 
 class Words:
@@ -72,9 +84,14 @@ class Words:
         """Whether this is a verb, a particle or the like, and so hardly a name or part of one."""
         return word in self._free_words
 
-    def wholeness(self, points: Points, starts: Places, ends: Places) -> NDArray[np.float64]:
-        """1 between punctuation marks, less beside a noun, least where a word is cut in two."""
-        return self._edges(points, starts, True) * self._edges(points, ends, False)
+    def wholeness(self, points: Points, starts: Places, ends: Places) -> Wholeness:
+        left, joins_left = self._edges(points, starts, True)
+        right, joins_right = self._edges(points, ends, False)
+        # One character after a noun usually ends a word that jieba lacks, as in 菊糖.
+        ends_a_word = (ends - starts == 1) & (left == _MAY_EXTEND_THE_NAME)
+        is_broken = ((left == _CUTS_A_WORD) | ends_a_word) & ~joins_left
+        is_broken |= (right == _CUTS_A_WORD) & ~joins_right
+        return Wholeness(left * right, is_broken)
 
     def are_boundaries(self, windows: Points) -> Flags:
         """For [N, 2 * CONTEXT] characters, whether the likeliest words part in the middle."""
@@ -98,9 +115,11 @@ class Words:
             position += np.where(position == start, steps[start], 0)
         return np.asarray(position == CONTEXT)
 
-    def _edges(self, points: Points, at: Places, is_start: bool) -> NDArray[np.float64]:
-        """The evidence at the matches' starts, or at their ends."""
-        evidence = np.ones(len(at))
+    def _edges(
+        self, points: Points, at: Places, is_start: bool
+    ) -> tuple[NDArray[np.float64], Flags]:
+        """The trust in the matches' starts or ends, and whether the neighbour joins whole names."""
+        evidence, joins = np.ones(len(at)), np.zeros(len(at), dtype=bool)
         beside_chinese = are_chinese(points.take(at - 1 if is_start else at, mode="clip"))
         windows = points.take(at[beside_chinese, None] + np.arange(-CONTEXT, CONTEXT), mode="clip")
         before, after = windows[:, :CONTEXT], windows[:, CONTEXT:]
@@ -115,7 +134,9 @@ class Words:
         if not is_start:
             found[np.isin([one, two], _keys(_AFTER_A_NAME)).any(axis=0)] = _BESIDE_A_FREE_WORD
         evidence[beside_chinese] = found
-        return evidence
+        joining = _keys(_JOINED_BEFORE if is_start else _JOINED_AFTER)
+        joins[beside_chinese] = np.isin([one, two], joining).any(axis=0)
+        return evidence, joins
 
     def _look_up(self, keys: Keys) -> tuple[NDArray[np.int32], Flags]:
         """Each key's place in jieba's dictionary, and whether the word there is really it."""
