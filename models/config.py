@@ -26,7 +26,7 @@ EPISODE_SETTINGS = frozenset(
 )
 """The settings that only training by episodes reads."""
 
-PATH_SETTINGS = ("method", "encoder", "tuned_encoder", "vectors")
+PATH_SETTINGS = ("method", "encoder", "tuned_encoder", "vectors", "judge")
 """The settings that may name a file or a folder."""
 
 
@@ -61,6 +61,18 @@ class Config(Settings):
 
     # Read by Proto.
     distance: Literal["plain", "squared"] = "squared"
+
+    # Read by methods that may know what the labels mean.
+    statements: bool = False
+    """Give the method each class's statement, such as `{head} works for {tail}.`"""
+    judge: str | None = None
+    """The entailment model that reads the statements."""
+
+    # Read by methods that ask a language model.
+    server: str | None = None
+    """The address of an OpenAI-compatible server."""
+    served_model: str | None = None
+    """The name by which that server knows the model."""
 
     # The training data.
     label_noise: float = Field(0, ge=0, le=1)
@@ -102,7 +114,7 @@ class Config(Settings):
     def weights(self) -> list[str]:
         """The names and paths of the pretrained weights that the model reads."""
         named = [self.encoder.weights if self.encoder else None, self.tuned_encoder, self.vectors]
-        return [name for name in named if name and name != "random"]
+        return [name for name in (*named, self.judge) if name and name != "random"]
 
     @property
     def title(self) -> str:
@@ -114,6 +126,8 @@ class Config(Settings):
             title += " + support classifier"
         if self.loloss and self.steps:
             title += " + LoLoss"
+        if self.statements:
+            title += " + statements"
         return title
 
     def settings(self) -> dict[str, Any]:

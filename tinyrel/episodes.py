@@ -37,6 +37,8 @@ class Episodes:
     """[E, M]: indexes of the instances."""
     targets: Indexes
     """[E, M]: each query's class, as a position in its episode, or NONE_OF_THE_ABOVE."""
+    nota: float = 0
+    """The share of queries that a model should expect to be in none of their episode's classes."""
 
     @classmethod
     def balanced(

@@ -1,45 +1,109 @@
 """The one evaluator: encode each instance once, then score episodes as index operations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
 import torch
+from torch import Tensor
 
-from tinyrel.episodes import Episodes, Indexes
+from tinyrel.episodes import NONE_OF_THE_ABOVE, Episodes, Indexes
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.models.common.devices import seeded
 from tinyrel.models.encoders.base import Inputs
-from tinyrel.models.methods.base import Method
+from tinyrel.models.methods.base import EpisodeBatch, Method
 from tinyrel.runtime.progress import tracked
 
 _MORE_EPISODES_ON_A_GPU = 16
 
+Statements = Mapping[str, str | None]
+"""Each label's statement. An NA label has None."""
 
-@torch.no_grad()
+
 def predict_cells(
-    model: Method, instances: Sequence[Instance], cells: Sequence[Episodes]
+    model: Method,
+    instances: Sequence[Instance],
+    cells: Sequence[Episodes],
+    statements: Statements | None = None,
 ) -> list[Indexes]:
-    """`predict` for several sets of episodes on the same instances."""
-    with seeded(0, model.device):
-        encoded = model.for_testing(model.encode_all(model.prepare(instances)))
-        return [predict(model, encoded, episodes) for episodes in cells]
+    """`predict` for several sets of episodes on the same instances and labels."""
+    scores = score_cells(model, instances, cells, statements)
+    return [choices(each, episodes.ways) for each, episodes in zip(scores, cells, strict=True)]
 
 
-@torch.no_grad()
 def predict(model: Method, encoded: Inputs, episodes: Episodes) -> Indexes:
     """[E, M]: for each query, the position in its episode of the class chosen."""
+    return choices(_scores(model, encoded, episodes), episodes.ways)
+
+
+def choices(scores: Tensor, ways: int) -> Indexes:
+    """[E, M]: the best class of each query. A score after the last class's is for none of them."""
+    best = scores.argmax(-1).numpy()
+    return np.where(best == ways, NONE_OF_THE_ABOVE, best)
+
+
+@torch.no_grad()
+def score_cells(
+    model: Method,
+    instances: Sequence[Instance],
+    cells: Sequence[Episodes],
+    statements: Statements | None = None,
+) -> list[Tensor]:
+    """[E, M, N] for each cell, or N + 1 where the model scores none of the above itself."""
+    instances, cells = _without_unused(instances, cells)
+    with seeded(0, model.device):
+        encoded = model.for_testing(model.encode_all(model.prepare(instances)))
+        if statements is not None:
+            by_number = [statements[label] for label in cells[0].labels]
+            model.read_statements(by_number, instances, _used_claims(len(instances), cells))
+        return [_scores(model, encoded, episodes) for episodes in cells]
+
+
+def _without_unused(
+    instances: Sequence[Instance], cells: Sequence[Episodes]
+) -> tuple[list[Instance], list[Episodes]]:
+    """A few episodes on a large dataset need only a few of its instances to be encoded."""
+    used = np.zeros(len(instances), dtype=bool)
+    for episodes in cells:
+        used[episodes.support] = used[episodes.queries] = True
+    new_rows = used.cumsum() - 1
+    return [instances[row] for row in np.flatnonzero(used)], [
+        replace(episodes, support=new_rows[episodes.support], queries=new_rows[episodes.queries])
+        for episodes in cells
+    ]
+
+
+def _used_claims(instances: int, cells: Sequence[Episodes]) -> Tensor:
+    """[instances, labels]: true where some episode holds both the instance and the class."""
+    used = np.zeros((instances, len(cells[0].labels)), dtype=bool)
+    for episodes in cells:
+        for rows in (episodes.support.reshape(len(episodes), -1), episodes.queries):
+            used[rows[:, :, None], episodes.classes[:, None]] = True
+    return torch.from_numpy(used)
+
+
+@torch.no_grad()
+def _scores(model: Method, encoded: Inputs, episodes: Episodes) -> Tensor:
     model.eval()
-    support = torch.from_numpy(episodes.support).to(model.device)
-    drawn = torch.from_numpy(episodes.queries)
+    support, drawn, classes = map(
+        torch.from_numpy, (episodes.support, episodes.queries, episodes.classes)
+    )
     # Queries are drawn class by class. Shuffled, their places tell a method nothing.
     order = torch.rand(drawn.shape, generator=torch.Generator().manual_seed(0)).argsort(1)
-    queries = drawn.gather(1, order).to(model.device)
-    size = model.episodes_at_once * (1 if support.is_cpu else _MORE_EPISODES_ON_A_GPU)
-    parts = list(zip(support.split(size), queries.split(size), strict=True))
-    scores = torch.cat([model.score(encoded, *part) for part in tracked("Testing", parts)])
-    if scores.shape != (*queries.shape, episodes.ways):
+    size = model.episodes_at_once * (1 if model.device.type == "cpu" else _MORE_EPISODES_ON_A_GPU)
+    parts = (
+        rows.to(model.device).split(size) for rows in (support, drawn.gather(1, order), classes)
+    )
+    batches = [
+        EpisodeBatch(some_support, some_queries, some_classes, episodes.nota > 0)
+        for some_support, some_queries, some_classes in zip(*parts, strict=True)
+    ]
+    scores = torch.cat([model.answer(encoded, batch) for batch in tracked("Testing", batches)])
+    columns = episodes.ways + 1 if episodes.nota and model.answers_nota else episodes.ways
+    if scores.shape != (*drawn.shape, columns):
         wanted = "[episodes, queries, classes]"
         raise TinyrelError(f"the method's scores must be {wanted}, but are {list(scores.shape)}")
     if scores.isnan().any():
         raise TinyrelError("some of the method's scores are not numbers (NaN)")
-    return scores.argmax(-1).cpu().gather(1, order.argsort(1)).numpy()
+    return scores.cpu().take_along_dim(order.argsort(1)[..., None], 1)

@@ -5,7 +5,7 @@ Shapes: B episodes, N classes, K shots, M queries, D features.
 
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +22,19 @@ from tinyrel.models.methods.declarations import BaseMethod
 from tinyrel.models.parts import DataTraits
 
 _INSTANCES_AT_ONCE = {"cpu": 256, "cuda": 2048}
+
+
+class EpisodeBatch(NamedTuple):
+    """Test episodes, without their answers."""
+
+    support: Tensor
+    """[B, N, K]: rows of the instances."""
+    queries: Tensor
+    """[B, M]: rows of the instances."""
+    classes: Tensor
+    """[B, N]: indexes of the statements, if the method was given any."""
+    nota: bool
+    """Whether a query may be in none of its episode's classes."""
 
 
 class Method(nn.Module, BaseMethod):
@@ -119,6 +132,18 @@ class Method(nn.Module, BaseMethod):
     @abstractmethod
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         """Logits [B, M, N] for the rows `queries` [B, M], given the rows `support` [B, N, K]."""
+
+    def read_statements(
+        self, statements: Sequence[str | None], instances: Sequence[Instance], used: Tensor
+    ) -> None:
+        """Before a test with statements. An NA class has None.
+
+        `used` [instances, statements] is true where some episode holds both.
+        """
+
+    def answer(self, encoded: Inputs, batch: EpisodeBatch) -> Tensor:
+        """`score` in a test, which may have statements, or queries in none of the classes."""
+        return self.score(encoded, batch.support, batch.queries)
 
     def loss(self, encoded: Inputs, support: Tensor, queries: Tensor, targets: Tensor) -> Tensor:
         """The matching loss of one episode: `support` [N, K], `queries` [M], their classes [M]."""

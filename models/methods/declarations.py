@@ -20,6 +20,11 @@ class BaseMethod(Part, ABC):
     """Whether it suits vectors of tens of thousands of features. Else they are projected to 200."""
     serves_predict: ClassVar[bool] = False
     """Whether `Classifier` can use it, on support sets whose classes differ in size."""
+    scores_classes_alone: ClassVar[bool] = False
+    """Whether a low score means that the query is not in the class, whatever the other classes
+    are. A query whose best score is under a fitted threshold is then none of the above."""
+    answers_nota: bool = False
+    """Whether it gives none of the above a score of its own, so that no threshold is needed."""
 
     @classmethod
     def default_encoder(cls, data: DataTraits) -> str | None:

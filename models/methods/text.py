@@ -1,8 +1,8 @@
 """Methods that read the sentences themselves, and need no torch."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from numpy.typing import ArrayLike
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class TextMethod(BaseMethod):
     """Support sentences and queries in, scores out. Define `score`, and `fit` if it learns."""
 
-    settings = ("max_training",)
+    settings: ClassVar[Collection[str]] = ("max_training",)
 
     def fit(self, instances: Sequence[Instance]) -> None:
         """Learn from the labelled training instances, none of which is in a test class."""
@@ -30,6 +30,14 @@ class TextMethod(BaseMethod):
         """[len(queries), len(support)]: how well each query fits each class. The highest wins.
 
         `support[n]` holds the examples of class n. No instance has a label or further fields.
+
+        Two keywords are passed only to a method that declares them, and only in their tracks:
+
+        - `statements`, under `--statements`, if its `settings` include "statements".
+          `statements[n]` is like "{head} works for {tail}.", or None for an NA class, and
+          `tinyrel.schema.filled` puts the mentions in. At 0 shots each `support[n]` is empty.
+        - `nota=True`, under `--nota`, if it sets `answers_nota`. Each row then needs one more
+          score, the last, for none of the above.
         """
 
     @classmethod

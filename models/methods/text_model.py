@@ -1,6 +1,7 @@
 """A TextMethod in the form that the evaluator works on."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from tinyrel.instance import Instance
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.common.training_set import TrainingSet
 from tinyrel.models.encoders.base import Encoder, Inputs
-from tinyrel.models.methods.base import Method
+from tinyrel.models.methods.base import EpisodeBatch, Method
 from tinyrel.models.methods.text import TextMethod
 
 
@@ -39,27 +40,51 @@ class TextModel(Method):
     def __init__(self, method: TextMethod) -> None:
         super().__init__()
         self.method, self.encoder = method, _Sentences()
+        self.statements: Sequence[str | None] | None = None
+        self.answers_nota = method.answers_nota
 
     def fit(self, training: TrainingSet, checkpoints: Checkpoints) -> Inputs:
         self.method.fit(training.instances)
         return {}
 
+    def read_statements(
+        self, statements: Sequence[str | None], instances: Sequence[Instance], used: Tensor
+    ) -> None:
+        self.statements = statements
+
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         episodes = zip(support.tolist(), queries.tolist(), strict=True)
-        return torch.from_numpy(np.stack([self._score_episode(*rows) for rows in episodes]))
+        return torch.stack([self._score_episode(*rows) for rows in episodes])
 
-    def _score_episode(self, support: list[list[int]], queries: list[int]) -> np.ndarray:
+    def answer(self, encoded: Inputs, batch: EpisodeBatch) -> Tensor:
+        scores = []
+        for support, queries, classes in zip(
+            batch.support.tolist(), batch.queries.tolist(), batch.classes.tolist(), strict=True
+        ):
+            keywords: dict[str, Any] = {}
+            if self.statements is not None:
+                keywords["statements"] = [self.statements[number] for number in classes]
+            if batch.nota and self.answers_nota:
+                keywords["nota"] = True
+            scores.append(self._score_episode(support, queries, **keywords))
+        return torch.stack(scores)
+
+    def _score_episode(
+        self, support: list[list[int]], queries: list[int], **keywords: Any
+    ) -> Tensor:
         instances = self.encoder.instances
-        scores = np.asarray(
+        scores = np.array(
             self.method.score(
                 [[instances[row] for row in rows] for rows in support],
                 [instances[row] for row in queries],
+                **keywords,
             ),
             dtype=float,
         )
-        if scores.shape != (len(queries), len(support)):
+        columns = len(support) + 1 if "nota" in keywords else len(support)
+        if scores.shape != (len(queries), columns):
             raise TinyrelError(
                 f"{type(self.method).__name__}.score must give {len(queries)} rows of "
-                f"{len(support)} scores, one row for each query, but gave the shape {scores.shape}"
+                f"{columns} scores, one row for each query, but gave the shape {scores.shape}"
             )
-        return scores
+        return torch.from_numpy(scores)

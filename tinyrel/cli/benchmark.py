@@ -28,11 +28,17 @@ def benchmark(
         Text,
         Option(
             help="ridge, proto, hatt, mlman, gnn, snail, bert-pair, matching, proto-att, relation, "
-            "or module:Class."
+            "llm, or module:Class."
         ),
     ] = None,
     encoder: Annotated[
         Text, Option(help="cnn, lstm, transformer, ngrams, a Hugging Face model, or module:Class.")
+    ] = None,
+    server: Annotated[
+        Text, Option(metavar="URL", help="For llm: an OpenAI-compatible server's address.")
+    ] = None,
+    served_model: Annotated[
+        Text, Option(metavar="NAME", help="For llm: the model's name on that server.")
     ] = None,
     vectors: Annotated[Text, Option(help="A GloVe or word2vec file, a model, or random.")] = None,
     layers: Annotated[Count, Option(help="Layers of a pretrained encoder to keep.")] = None,
