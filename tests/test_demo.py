@@ -6,6 +6,7 @@ from tinyrel.campaign.queue import deal
 from tinyrel.campaign.status import campaign_status
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import cast_vote
+from tinyrel.io.tables import read_table
 
 
 def test_the_demo_runs_the_whole_loop_and_a_rerun_keeps_your_votes(tinyrel, tmp_path):
@@ -15,6 +16,9 @@ def test_the_demo_runs_the_whole_loop_and_a_rerun_keeps_your_votes(tinyrel, tmp_
     assert len(json.loads((folder / "benchmark/results.json").read_bytes())["cells"]) == 4
     report = json.loads(tinyrel("study", "report", folder / "study", "--json").stdout)
     assert report["models"][0]["answers"] == report["questions"] > 0
+    facts = [row for _, row in read_table(folder / "facts.csv", ["head", "tail", "address"])]
+    assert len(facts) > 100 and facts[0]["address"].startswith("http://127.0.0.1:")
+    assert facts[0]["head"] in (folder / "facts.html").read_text("utf-8")
 
     with Campaign(folder / "campaign") as campaign:
         before, you = campaign_status(campaign), authenticate(campaign, token)

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import pairwise
 
 from tinyrel.facts.fact import Evidence
+from tinyrel.facts.names import entity_keys
 from tinyrel.instance import Instance
 from tinyrel.text.scripts import CJK
 
@@ -15,7 +16,6 @@ from tinyrel.text.scripts import CJK
 _SHARED_BY_COPIES = 0.7
 # A sentence is compared with only the likeliest few, which keeps the time linear.
 _COMPARISONS = 3
-_MENTION = "_"
 
 _WordPair = tuple[str, str]
 
@@ -48,13 +48,15 @@ def _are_copies(one: set[_WordPair], other: set[_WordPair]) -> bool:
 
 
 def _word_pairs(row: Instance) -> set[_WordPair]:
-    """Each mention counts as one word, or long names would make any two sentences alike."""
-    text = row.text
-    for span in sorted(row.spans.values(), key=lambda span: -span.start):
-        text = f"{text[: span.start]} {_MENTION} {text[span.end :]}"
+    """Each entity counts as one word, or long names would make any two sentences alike."""
+    text, keys = row.text, entity_keys(row)
+    mentions = zip(row.spans.values(), keys, strict=True)
+    for span, key in sorted(mentions, key=lambda mention: -mention[0].start):
+        word = "_one" if key == min(keys) else "_other"
+        text = f"{text[: span.start]} {word} {text[span.end :]}"
     words = _word().findall(unicodedata.normalize("NFKC", text).casefold())
     # A sentence that is nothing but its trigger must have a pair too.
-    return set(pairwise(words)) or {(_MENTION, "")}
+    return set(pairwise(words)) or {("", "")}
 
 
 @cache

@@ -62,6 +62,8 @@ class Fact:
     """The other ways in which the predictions write the head, the commonest first."""
     tail_aliases: tuple[str, ...]
     symmetric: bool
+    statement: str | None = None
+    """What the best evidence is taken to say, if the schema gives the label a statement."""
     evidence: tuple[Evidence, ...]
     """One for each independent sentence, the most confident first."""
     conflicts: tuple[Conflict, ...] = ()
@@ -91,6 +93,7 @@ class Fact:
             "head_aliases": list(self.head_aliases),
             "tail_aliases": list(self.tail_aliases),
             "symmetric": self.symmetric,
+            "statement": self.statement,
             "conflicts": [{"kind": other.kind, "id": other.id} for other in self.conflicts],
             "evidence": [evidence.to_dict() for evidence in self.evidence],
             "id": self.id,

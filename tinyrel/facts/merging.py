@@ -11,6 +11,8 @@ from tinyrel.facts.copies import independent
 from tinyrel.facts.fact import Conflict, Evidence, Fact
 from tinyrel.facts.names import Entity, entity_keys
 from tinyrel.instance import Instance
+from tinyrel.schema import Label, filled
+from tinyrel.text import is_unspaced
 
 
 class FactKey(NamedTuple):
@@ -60,8 +62,16 @@ def merge(
         head_aliases=head.aliases,
         tail_aliases=tail.aliases if tail else (),
         symmetric=labels.is_symmetric(best.group, key.relation),
+        statement=_statement(best, labels.find(best.group, key.relation)),
         evidence=independent(evidence),
     )
+
+
+def _statement(row: Instance, label: Label | None) -> str | None:
+    if label is None:
+        return None
+    written = label.statement.in_language("zh" if is_unspaced(row.text) else "en")
+    return filled(written, row) or None
 
 
 def best_first(facts: Iterable[Fact]) -> list[Fact]:

@@ -5,9 +5,12 @@ from pathlib import Path
 
 from tinyrel.errors import input_error
 from tinyrel.facts.fact import Fact
+from tinyrel.facts.graphml import write_graphml
+from tinyrel.facts.page import write_page
 from tinyrel.io.reading import content_suffix
 from tinyrel.io.tables import write_table
 from tinyrel.io.writing import write_json_lines
+from tinyrel.runtime.collector import collector_paused
 
 _COLUMNS = (
     *("head", "relation", "tail", "confidence", "count", "evidence", "address", "conflicts"),
@@ -15,6 +18,7 @@ _COLUMNS = (
 )
 
 
+@collector_paused()
 def write_facts(facts: Sequence[Fact], out: str | Path) -> None:
     """Write .csv, .tsv, .xlsx, .jsonl, .graphml or .html, whole or not at all.
 
@@ -65,4 +69,6 @@ _WRITERS = {
     ".tsv": _write_table,
     ".xlsx": _write_table,
     ".jsonl": _write_json_lines,
+    ".graphml": write_graphml,
+    ".html": write_page,
 }

@@ -17,6 +17,7 @@ from tinyrel.cli.study import score_model
 from tinyrel.crawlers.align import align
 from tinyrel.crawlers.crawl import crawl
 from tinyrel.errors import input_error
+from tinyrel.facts import find_facts, write_facts
 from tinyrel.formats import read_instances
 from tinyrel.instance import Instance
 from tinyrel.io.writing import set_aside, write_text
@@ -27,12 +28,14 @@ from tinyrel.sources import load_source
 
 YOU = "you"
 _MARKER = ".tinyrel-demo"
+_FACTS_PAGE = "facts.html"
+_FACTS_SHOWN = 5
 # It needs no download, and trains in seconds.
 _MODEL: dict[str, Any] = {"encoder": "ngrams", "steps": 20}
 
 
 def run_demo(folder: Path | str) -> None:
-    """Crawl, align, label, publish, benchmark and set up a study, all under `folder`."""
+    """Crawl, align, label, publish, benchmark, set up a study and find facts, under `folder`."""
     folder = Path(folder)
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).exists():
         raise input_error(folder, None, "is not empty; give the demo a folder of its own")
@@ -58,6 +61,7 @@ def run_demo(folder: Path | str) -> None:
         )
     score_model(folder / "study", **_MODEL)
     notice(f"6. Set up a study, and had the same model answer it: {folder / 'study'}")
+    _find_facts(folder)
 
 
 def demo_links(folder: Path, url: str) -> str:
@@ -72,6 +76,7 @@ def demo_links(folder: Path, url: str) -> str:
     for purpose, kind, name in pages:
         with kind(folder / kind.KIND) as store:
             lines.append(f"{purpose:33}{link(url, new_token(store, name))}")
+    lines.append(f"{'Search the facts':33}{(folder / _FACTS_PAGE).resolve().as_uri()}")
     return "\n".join(["", *lines, ""])
 
 
@@ -123,3 +128,20 @@ def _benchmark(folder: Path) -> None:
     )
     cells = ", ".join(f"{cell.group} {cell.accuracy:.0%}" for cell in results.cells)
     notice(f"5. Benchmarked a character n-gram model at 5 shots ({cells}): {out / 'report.html'}")
+
+
+def _find_facts(folder: Path) -> None:
+    from tinyrel.models.predict import predict_file
+
+    predicted = folder / "predicted.jsonl"
+    candidates = folder / "candidates.jsonl"
+    predict_file(candidates, folder / "campaign", predicted, encoder=_MODEL["encoder"])
+    facts = find_facts(predicted)
+    write_facts(facts, folder / "facts.csv")
+    write_facts(facts, folder / _FACTS_PAGE)
+    notice(
+        f"7. Predicted all {facts.predictions} candidates, the labelled ones included, and merged "
+        f"them into {len(facts)} facts: {folder / 'facts.csv'}"
+    )
+    for fact in facts[:_FACTS_SHOWN]:
+        notice(f"     {fact.confidence:.2f}  {fact.head}  {fact.relation}  {fact.tail}")
