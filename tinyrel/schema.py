@@ -9,7 +9,7 @@ from typing import Any, Self
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from tinyrel.instance import Instance
-from tinyrel.settings import Settings, read_settings
+from tinyrel.settings import Settings, read_settings, validated
 
 DEFAULT_SCHEMA_PATH = Path(__file__).parent / "data" / "tinyrel_cm.toml"
 
@@ -190,6 +190,11 @@ class Schema(Settings):
     def sets_quorum(self) -> bool:
         """Whether it was given a quorum. If not, a campaign fits one to its team."""
         return "quorum" in self.model_fields_set
+
+    def changed(self, **fields: Any) -> "Schema":
+        """A checked copy with other fields. `quorum=None` leaves the quorum to the campaign."""
+        merged = self.model_dump() | fields
+        return validated(Schema, {key: value for key, value in merged.items() if value is not None})
 
     @model_validator(mode="before")
     @classmethod

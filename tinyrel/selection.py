@@ -11,6 +11,7 @@ from tinyrel.instance import Instance
 
 CHOSEN_BY = {
     "model": "picked by a model that learnt from earlier votes, to fill the classes still short",
+    "lead": "asked for by the campaign's lead, for example as the evidence of a doubtful fact",
     "import": "voted on elsewhere, and chosen in an unknown way",
     "order": "taken in a campaign's starting order, which may have put the best-scored first",
     "screened": "drawn at random, and given one vote before the rest to see if it was wanted",
@@ -26,6 +27,10 @@ _MODEL_BIAS = (
     "rest of their class, and a pick was put aside if its first vote rejected it or named a class "
     "that was full. So class sizes do not reflect the source, and scores on the whole set are too "
     "high: use it for training, and report scores on the instances that were drawn at random."
+)
+_LEAD_BIAS = (
+    "Those that the lead asked for are no random sample, and a model's predictions may have led "
+    "to them, so leave them out when estimating scores."
 )
 _SCREENING = (
     "A screened candidate was put aside if its first vote rejected it or named a class that was "
@@ -112,6 +117,8 @@ def _verdict(counts: Counter[str | None]) -> str:
     sentences = []
     if counts["model"]:
         sentences.append(_MODEL_BIAS)
+    if counts["lead"]:
+        sentences.append(_LEAD_BIAS)
     if unknown := counts["import"] + counts[None]:
         sentences.append(f"For {unknown:,} of them, it is not known whether a model had a part.")
     if not sentences:

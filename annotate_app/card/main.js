@@ -3,6 +3,7 @@
 // A screen is a function of `app` that gives {element, update}. `update` draws it from
 // `app.activity` and `app.session`, and returns {view, item}: what is now in view.
 import { Activity } from "./activity.js";
+import { LabelChanges } from "./changes.js";
 import { fill, h, keyButton, region } from "./dom.js";
 import { guidelines } from "./guide.js";
 import { listenForKeys } from "./keys.js";
@@ -67,7 +68,6 @@ function start(data, parent) {
   const toast = h(".toast", { role: "status" });
   const header = h("header", who, count, saved, menu);
   const root = h(".tinyrel", { tabindex: -1 }, header, h(".meter", bar), alerts, body, toast);
-  root.classList.toggle("wide", Object.values(data.groups ?? {}).some(hasManyLabels));
   const [drawCount, drawMenu, drawAlerts] = [region(count), region(menu), region(alerts)];
   const chosen = !data.lead && withStorage((storage) => storage.getItem(LANGUAGE));
   let language = chosen || data.language;
@@ -90,15 +90,17 @@ function start(data, parent) {
 
   function update() {
     const place = session.problem === "revoked" ? "stopped" : activity.place;
-    if (place !== drawn.place || language !== drawn.language) openScreen(place);
+    changes.follow(session.work?.changedLabels);
+    if (place !== drawn.place || language !== drawn.language || changes.applied !== drawn.labels) openScreen(place);
     drawFrame(place);
     const { view, item } = screen.update();
-    pace.show(`${place} ${view}`, item);
+    pace.show(`${place} ${view} ${changes.applied}`, item);
   }
 
   function openScreen(place) {
     const moved = place !== drawn.place;
-    drawn = { place, language };
+    drawn = { place, language, labels: changes.applied };
+    root.classList.toggle("wide", Object.values(data.groups ?? {}).some(hasManyLabels));
     root.lang = language === "zh" ? "zh-CN" : "en";
     root.dataset.screen = `${data.kind} ${place}`;
     fill(who, data.lead ? h("span", t("settle_hint")) : [h("b", data.title), h("span", data.name)]);
@@ -116,13 +118,16 @@ function start(data, parent) {
     drawCount([tally], () => tally);
     bar.style.width = `${100 * progress(done, total)}%`;
     fill(saved, unsaved ? t("unsaved", { n: unsaved }) : t("saved")).dataset.unsaved = unsaved;
-    drawAlerts([language, problem, notice], () => {
+    drawAlerts([language, problem, notice, changes.news], () => {
       const messages = [
         problem === "offline" && t("offline"),
         notice?.overtaken && t("overtaken", { n: notice.overtaken }),
         ...(notice?.refused ?? []).map((cause) => t("not_counted", { cause })),
       ];
-      return messages.filter(Boolean).map((message) => h(".banner.bad", message));
+      return [
+        messages.filter(Boolean).map((message) => h(".banner.bad", message)),
+        changes.news.map(({ kind, label }) => h(".banner.good", t(`label_${kind}`, { label: t(label.title) || label.name }))),
+      ].flat();
     });
     if (!data.lead) drawMenu([language, place], () => menuButtons(place));
   }
@@ -174,6 +179,7 @@ function start(data, parent) {
   const briefed = data.briefed || data.lead;
   activity ??= new Activity(!briefed);
   const pace = new Pace(root, tooFast, signal);
+  const changes = new LabelChanges(data, update);
   const session = new Session(data.outbox, update, signal);
   const waiting = () => h(".sheet.ending", h("p", t("loading")));
   const app = { data, t, activity, session, pace, briefed, act, begin, waiting, takeFocus, toTop };

@@ -4,7 +4,7 @@ import { Outbox } from "./outbox.js";
 export const RECENT = 10;
 const RETRY_MS = 1000;
 const LOOK_FOR_WORK_MS = 5000;
-const NOTICE_SHOWN_MS = 20000;
+export const NOTICE_SHOWN_MS = 20000;
 
 const has = (cards, { item }) => cards.some((card) => card.item === item);
 
@@ -117,7 +117,7 @@ export class Session {
   }
 
   #receive(work) {
-    const before = { hand: this.hand, done: this.done };
+    const before = { hand: this.hand, done: this.done, order: this.work?.order };
     const { hand, recent, done, returned = {} } = work;
     Object.assign(this, { work, hand, recent, done, returned });
     for (const card of [...hand, ...recent.map((entry) => entry.card)]) this.#cards.set(card.item, card);
@@ -125,10 +125,12 @@ export class Session {
 
     // The order stays as it was, and so does the card on screen even if others have decided it
     // meanwhile. It goes only when this person has been voting on another device.
+    // When the lead has put items first, the other cards take the server's order.
     const answered = this.recent.map((entry) => entry.card);
     const [first] = before.hand;
     const stays = first && this.done === before.done && !has(answered, first) ? first : null;
-    const kept = before.hand.filter((card) => card === stays || has(this.hand, card));
+    const sameOrder = work.order === before.order;
+    const kept = before.hand.filter((card) => card === stays || (sameOrder && has(this.hand, card)));
     const added = this.hand.filter((card) => !has(kept, card));
     this.hand = [...kept, ...added].map(({ item }) => this.#cards.get(item));
 

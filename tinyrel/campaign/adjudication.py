@@ -8,7 +8,6 @@ from tinyrel.campaign.consensus import (
     Spans,
     answer_for,
     answered,
-    decide,
     spans_of,
     to_spans,
 )
@@ -16,7 +15,7 @@ from tinyrel.campaign.people import Person
 from tinyrel.campaign.steering import Doubt, latest_advice
 from tinyrel.campaign.store import Campaign, Item
 from tinyrel.campaign.vote_tables import label_named
-from tinyrel.campaign.votes import recount
+from tinyrel.campaign.votes import outcome_of, recount
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.schema import REJECT
@@ -140,7 +139,9 @@ def as_accepted(campaign: Campaign, number: int) -> Instance:
     """The item with the label and mentions that its quorum gave it."""
     candidate = campaign.item(number).candidate
     votes = campaign.rows("SELECT label, spans FROM votes WHERE item = ? ORDER BY id", number)
-    state, agreed, _ = decide([Answer.from_row(*vote) for vote in votes], campaign.schema.quorum)
+    answers = [Answer.from_row(*vote) for vote in votes]
+    earlier_quorum = campaign.value("SELECT earlier_quorum FROM items WHERE id = ?", number)
+    (state, agreed, _), _ = outcome_of(answers, campaign.schema.quorum, earlier_quorum)
     if state != "accepted" or agreed is None or campaign.is_gold(number):
         raise TinyrelError(f"{candidate.id} was not accepted, so it cannot be reviewed")
     return answered(candidate, agreed)

@@ -23,7 +23,8 @@ from tinyrel.campaign.items import (
 )
 from tinyrel.campaign.people import LEAD, invite
 from tinyrel.campaign.settings import CampaignSettings
-from tinyrel.campaign.store import Campaign
+from tinyrel.campaign.store import FOLLOWS_TEAM, Campaign
+from tinyrel.campaign.team import quorum_for
 from tinyrel.campaign.vote_tables import label_named
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import read_with_places
@@ -65,10 +66,16 @@ def create_campaign(
     guide: Guide | None = None,
     settings: CampaignSettings | None = None,
 ) -> dict[str, str]:
-    """Make a campaign folder. Returns the token of each person's link, the lead's first."""
-    schema = schema or default_schema()
+    """Make a campaign folder. Returns the token of each person's link, the lead's first.
+
+    Unless the schema sets a quorum, it is a majority of the annotators, up to 3 of 5.
+    """
+    schema, annotators = schema or default_schema(), list(annotators)
     with Campaign.creating(folder) as campaign:
-        campaign.set_meta("schema", schema.model_dump())
+        if not schema.sets_quorum:
+            campaign.set_meta(FOLLOWS_TEAM, True)
+            schema = schema.changed(quorum=quorum_for(len(annotators)))
+        campaign.store_schema(schema)
         campaign.set_meta("settings", (settings or CampaignSettings()).model_dump())
         campaign.change_guide(guide or load_guide(None, schema))
         tokens = invite(campaign, [LEAD], lead=True) | invite(campaign, annotators)
@@ -112,7 +119,8 @@ def import_candidates(campaign: Campaign, source: str | Path, *, gold: bool = Fa
 def _add(
     campaign: Campaign, instances: Iterable[Instance], gold: bool, notes: Counter[str]
 ) -> Additions:
-    placed = [_placed(instance, campaign.schema, gold) for instance in instances]
+    schema = campaign.schema
+    placed = [placed_candidate(instance, schema, gold) for instance in instances]
     with campaign.writing():
         additions = _Merge(campaign, placed, gold).run()
     additions.notes.update(worth_reporting(notes))
@@ -123,7 +131,7 @@ def _add(
     return additions
 
 
-def _placed(instance: Instance, schema: Schema, gold: bool) -> Instance:
+def placed_candidate(instance: Instance, schema: Schema, gold: bool = False) -> Instance:
     """The instance with its group, and that group's order and types. Only gold keeps its label."""
     head, tail = instance.head, instance.tail
     if head is None or tail is None:

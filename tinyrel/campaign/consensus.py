@@ -149,3 +149,7 @@ def parse_quorum(text: str) -> Quorum:
         return validated(Quorum, {"agree": agree, "annotators": annotators})
     except TinyrelError as cause:
         raise TinyrelError(f"{text!r} is not a quorum such as 3/5: {cause}") from None
+
+
+def quorum_text(quorum: Quorum) -> str:
+    return f"{quorum.agree}/{quorum.annotators}"

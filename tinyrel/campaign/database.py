@@ -132,6 +132,9 @@ class Database:
         with self.writing():
             write_home(self.sql, Home(folder.resolve()))
 
+    def after_adding_people(self) -> None:
+        """Called in the transaction that added them."""
+
     def close(self) -> None:
         self.sql.close()
 

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tinyrel.campaign.agreement import Agreement
-from tinyrel.campaign.consensus import Answer, answered
+from tinyrel.campaign.consensus import Answer, answered, parse_quorum
+from tinyrel.campaign.label_changes import describe_change, label_changes
 from tinyrel.campaign.status import AgreementBasis, Status, campaign_status
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.votes import IMPORTED
 from tinyrel.instance import Instance
+from tinyrel.io.markdown import as_markdown
 from tinyrel.schema import REJECT, Group, Quorum, Schema
 from tinyrel.selection import chosen_overall, is_adjudicated, selection_statement
 
@@ -27,7 +29,7 @@ class CampaignDataset:
     instances: list[Instance]
     schema: Schema
     facts: dict[str, str]
-    """Heading and plain text of each statement for the dataset card. Names nobody."""
+    """Heading and Markdown of each statement for the dataset card. Names nobody."""
 
 
 def is_campaign(path: Path | str) -> bool:
@@ -47,15 +49,23 @@ def export_dataset(path: Path | str, include_adjudicated: bool = False) -> Campa
         )
         settled = sum(map(is_adjudicated, instances))
         imported = campaign.rows("SELECT 1 FROM history WHERE action = ? LIMIT 1", IMPORTED)
-        facts = _facts(campaign_status(campaign), campaign.schema.quorum, settled, bool(imported))
+        facts = _facts(campaign_status(campaign), _rule(campaign), settled, bool(imported))
         if overruled := campaign.value(
             "SELECT count(*) FROM rulings CROSS JOIN items ON items.id = item "
             "WHERE review AND state = 'adjudicated'"
         ):
             facts["Quorum"] += f" In {overruled:,} of the settled, the lead overruled a quorum."
+        if changes := label_changes(campaign):
+            facts["Changes to the labels"] = "\n".join(
+                f"- {as_markdown(describe_change(change))}" for change in changes
+            )
         if selection := selection_statement(instances):
             facts["Selection"] = selection
-        return CampaignDataset(instances, campaign.schema, facts)
+        schema = campaign.schema
+        if campaign.quorum_follows_team:
+            # A campaign that starts from this dataset must not inherit this team's size.
+            schema = schema.changed(quorum=None)
+        return CampaignDataset(instances, schema, facts)
 
 
 def rejected_examples(path: Path | str) -> list[Instance]:
@@ -108,7 +118,30 @@ def describe_agreement(figures: Agreement) -> str:
     )
 
 
-def _facts(status: Status, quorum: Quorum, settled: int, imported: bool) -> dict[str, str]:
+def _rule(campaign: Campaign) -> str:
+    """The quorum, or each of the quorums, by which instances were accepted."""
+    marks = "label and trigger" if campaign.schema.is_events else "label, mentions and direction"
+
+    def condition(quorum: Quorum) -> str:
+        if quorum.annotators == 1:
+            return "on the vote of one annotator alone, which no other checked"
+        return (
+            f"when {quorum.agree} of at most {quorum.annotators} annotators agreed on its {marks}"
+        )
+
+    rule = f"An instance was accepted {condition(campaign.schema.quorum)}."
+    for earlier, count in campaign.rows(
+        "SELECT earlier_quorum, count(*) FROM items "
+        "WHERE state = 'accepted' AND earlier_quorum != '' GROUP BY 1 ORDER BY 1"
+    ):
+        rule += (
+            f" But {count:,} of the instances date from when the team was smaller: each was "
+            f"accepted {condition(parse_quorum(earlier))}."
+        )
+    return rule
+
+
+def _facts(status: Status, rule: str, settled: int, imported: bool) -> dict[str, str]:
     voters = [annotator for annotator in status.annotators if annotator.votes]
     simulated = [annotator for annotator in voters if annotator.simulated]
     who = f"Annotators: {len(voters)}. Votes: {status.votes:,}."
@@ -122,17 +155,15 @@ def _facts(status: Status, quorum: Quorum, settled: int, imported: bool) -> dict
         if imported
         else " Votes were blind."
     )
-    rule = (
-        f"An instance was accepted when {quorum.agree} of at most {quorum.annotators} annotators "
-        "agreed on its label, mentions and direction. "
-        f"Accepted: {status.accepted:,}. Rejected: {status.rejected:,}. "
+    rule += (
+        f" Accepted: {status.accepted:,}. Rejected: {status.rejected:,}. "
         f"Unresolved: {status.unresolved:,}. Still open: {status.open:,}."
     )
     if status.adjudicated:
         fate = f"of which {settled:,} are included, marked `adjudicated`" if settled else "left out"
         rule += f" Settled by the lead: {status.adjudicated:,}, {fate}."
     by_group = [
-        f"{name}: {describe_agreement(figures)}."
+        f"{as_markdown(name)}: {describe_agreement(figures)}."
         for name, figures in status.agreement_by_group.items()
         if figures.items and len(status.agreement_by_group) > 1
     ]

@@ -86,24 +86,31 @@ def add_person(
     database: Database, name: str, *, lead: bool = False, simulated: bool = False
 ) -> Person:
     """Add someone who has no link yet."""
+    with database.writing():
+        person = _insert(database, name, lead, simulated)
+        database.after_adding_people()
+    return person
+
+
+def _insert(database: Database, name: str, lead: bool, simulated: bool) -> Person:
     name = name.strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH or not "".join(name.split()).isprintable():
         raise TinyrelError(f"a name needs 1 to {MAX_NAME_LENGTH} printable characters: {name!r}")
-    with database.writing():
-        if folded(name) in {folded(person.name) for person in everyone(database)}:
-            raise TinyrelError(f"the name {name!r} is taken; each person needs their own")
-        database.rows(
-            "INSERT INTO people (name, lead, simulated) VALUES (?, ?, ?)", name, lead, simulated
-        )
-        person = find_person(database, name)
-        database.log("add person", person.id)
+    if folded(name) in {folded(person.name) for person in everyone(database)}:
+        raise TinyrelError(f"the name {name!r} is taken; each person needs their own")
+    database.rows(
+        "INSERT INTO people (name, lead, simulated) VALUES (?, ?, ?)", name, lead, simulated
+    )
+    person = find_person(database, name)
+    database.log("add person", person.id)
     return person
 
 
 def invite(database: Database, names: Iterable[str], *, lead: bool = False) -> dict[str, str]:
     """Add people, all or none. Returns each one's token, which cannot be read back later."""
     with database.writing():
-        people = [add_person(database, name, lead=lead) for name in names]
+        people = [_insert(database, name, lead, simulated=False) for name in names]
+        database.after_adding_people()
         return {person.name: new_token(database, person.name) for person in people}
 
 

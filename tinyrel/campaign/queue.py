@@ -1,9 +1,9 @@
 """Who is asked about what. The whole order of work is decided here.
 
-A person holds a few items on lease. The next ones are taken from groups short of their target
-before full groups, then by fewest votes still needed, then by place: a model's picks, if there are
-any, and then the starting order, which is random. Items that others hold come last, so an idle
-browser delays nobody.
+A person holds a few items on lease. The next ones are those that the lead sent to the front. The
+rest are taken from groups short of their target before full groups, then by fewest votes still
+needed, then by place: a model's picks, if there are any, and then the starting order, which is
+random. Items that others hold come last, so an idle browser delays nobody.
 
 An item that is screened, or that a model picked, is on trial: it goes to one person first. If that
 vote rejects it or names a full class, it is put aside with the full groups, so that an unwanted
@@ -31,17 +31,18 @@ _SHARED_HAND = 3
 # The keys change meaning with the group, so a group's items come in runs.
 RUN = 20
 
-ON_TRIAL = "(chosen IN ('model', 'screened') AND NOT sampled)"
+ON_TRIAL = "(chosen IN ('model', 'screened') AND NOT sampled AND priority = 0)"
 """The condition for an item whose first vote says whether it is worth more."""
 
 _UNSEEN = "NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id AND person = :person)"
 _NOT_IN_HAND = "NOT EXISTS (SELECT 1 FROM leases WHERE item = items.id AND person = :person)"
+_HOLDERS = "(SELECT count(*) FROM leases WHERE item = items.id AND expires > :now)"
 # Fewer people hold the item than there are votes to ask for.
 _FREE = (
-    f"CASE WHEN :puts_aside AND needed = :agree AND {ON_TRIAL} THEN 1 ELSE needed END "
-    "> (SELECT count(*) FROM leases WHERE item = items.id AND expires > :now)"
+    f"CASE WHEN :puts_aside AND needed = :agree AND {ON_TRIAL} THEN 1 ELSE needed END > {_HOLDERS}"
 )
 _FREE_OR_HELD = "TRUE"
+_HIGHEST_PRIORITY = "highest priority"
 
 
 class _Line(NamedTuple):
@@ -116,6 +117,24 @@ def _lease_until(
     )
 
 
+def put_first(campaign: Campaign, numbers: Sequence[int]) -> None:
+    """Put items ahead of all others. The caller recounts them in the same transaction."""
+    if not numbers:
+        return
+    priority = highest_priority(campaign) + 1
+    campaign.set_meta(_HIGHEST_PRIORITY, priority)
+    campaign.sql.executemany(
+        "UPDATE items SET priority = ? WHERE id = ?", [(priority, number) for number in numbers]
+    )
+    # Every hand is dealt anew. A vote on the sentence that is on screen counts all the same.
+    campaign.rows("DELETE FROM leases")
+
+
+def highest_priority(campaign: Campaign) -> int:
+    """A number that grows whenever items are put first."""
+    return campaign.meta(_HIGHEST_PRIORITY) or 0
+
+
 def is_full(campaign: Campaign, group: Group, label: str, target: int) -> bool:
     query = (
         "SELECT 1 FROM items WHERE state = 'accepted' AND grp = ? AND label = ? LIMIT 1 OFFSET ?"
@@ -128,6 +147,9 @@ def _expiry(campaign: Campaign) -> float:
 
 
 def _refill(campaign: Campaign, person: Person, held: int, size: int) -> None:
+    if offers := _at_the_front(campaign, person, size - held):
+        _lease_with_gold(campaign, person, offers)
+        held += len(offers)
     wanted, put_aside = _lines(campaign)
     shared = min(size, _SHARED_HAND)
     for lines, condition, up_to in (
@@ -140,6 +162,16 @@ def _refill(campaign: Campaign, person: Person, held: int, size: int) -> None:
             _record_choice(campaign, offers)
             _lease_with_gold(campaign, person, offers)
             held += len(offers)
+
+
+def _at_the_front(campaign: Campaign, person: Person, count: int) -> list[_Offer]:
+    rows = campaign.sql.execute(
+        "SELECT needed, place, id, grp FROM items INDEXED BY items_at_the_front "
+        f"WHERE priority > 0 AND needed > 0 AND {_UNSEEN} AND {_NOT_IN_HAND} "
+        f"AND needed > {_HOLDERS} ORDER BY priority DESC, needed, grp, place LIMIT :count",
+        {"person": person.id, "now": time.time(), "count": count},
+    )
+    return [_Offer(*row) for row in rows]
 
 
 def _lines(campaign: Campaign) -> tuple[list[_Line], list[_Line]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,10 +17,19 @@ from tinyrel.runtime.progress import warn
 from tinyrel.schema import Group, Schema
 
 UNTOUCHED = (
-    "state = 'open' AND NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id) "
+    "state = 'open' AND priority = 0 "
+    "AND NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id) "
     "AND NOT EXISTS (SELECT 1 FROM leases WHERE item = items.id)"
 )
-"""The condition for an item that nobody holds or has responded to."""
+"""The condition for an item that nobody holds, has responded to or has sent to the front."""
+
+
+FOLLOWS_TEAM = "quorum follows team"
+
+
+@lru_cache(maxsize=16)
+def _parsed_schema(stored: bytes) -> Schema:
+    return Schema.model_validate(orjson.loads(stored))
 
 
 class Item(NamedTuple):
@@ -35,6 +44,8 @@ class Campaign(Database):
     """An open campaign folder. Use it in a `with` block; `create_campaign` makes a new one."""
 
     KIND = "campaign"
+    _schema: Schema | None = None
+    """As the current transaction has read it."""
 
     def __init__(self, folder: Path | str) -> None:
         super().__init__(folder)
@@ -68,9 +79,35 @@ class Campaign(Database):
             with only_import(self):
                 pass
 
-    @cached_property
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if not self.sql.in_transaction:
+            self._schema = None
+        with super()._transaction(begin):
+            yield
+
+    @property
     def schema(self) -> Schema:
-        return Schema.model_validate(self.meta("schema"))
+        """The labels and the quorum as they are now. Another process may change either."""
+        if self._schema is None or not self.sql.in_transaction:
+            self._schema = _parsed_schema(self.value("SELECT value FROM meta WHERE key = 'schema'"))
+        return self._schema
+
+    def store_schema(self, schema: Schema) -> None:
+        """The caller recounts whatever this affects, in the same transaction."""
+        self.set_meta("schema", schema.model_dump())
+        self._schema = None
+
+    @property
+    def quorum_follows_team(self) -> bool:
+        """Whether the quorum grows when people join, because none was set at the start."""
+        return bool(self.meta(FOLLOWS_TEAM))
+
+    def after_adding_people(self) -> None:
+        # That module builds on this one, so it cannot be imported at the top.
+        from tinyrel.campaign.team import fit_quorum
+
+        fit_quorum(self)
 
     @property
     def settings(self) -> CampaignSettings:

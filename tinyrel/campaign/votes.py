@@ -3,11 +3,21 @@
 import time
 from typing import NamedTuple
 
-from tinyrel.campaign.consensus import Answer, Offsets, Outcome, Spans, answer_for, decide, to_spans
+from tinyrel.campaign.consensus import (
+    Answer,
+    Offsets,
+    Outcome,
+    Spans,
+    answer_for,
+    decide,
+    parse_quorum,
+    to_spans,
+)
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.queue import ON_TRIAL, lease
 from tinyrel.campaign.store import Campaign
 from tinyrel.errors import TinyrelError
+from tinyrel.schema import Quorum
 
 MAX_NOTE_LENGTH = 1000
 _NO_ANSWER = (None, "")
@@ -134,14 +144,15 @@ def record(
 
 def recount(campaign: Campaign, number: int) -> None:
     """Derive an item's state from its votes and the lead's ruling."""
-    [(state, sampled, on_trial)] = campaign.rows(
-        f"SELECT state, sampled, {ON_TRIAL} FROM items WHERE id = ?", number
+    [(state, sampled, on_trial, earlier_quorum)] = campaign.rows(
+        f"SELECT state, sampled, {ON_TRIAL}, earlier_quorum FROM items WHERE id = ?", number
     )
     if state == "gold":
         return
     quorum = campaign.schema.quorum
     rows = campaign.rows("SELECT label, spans FROM votes WHERE item = ? ORDER BY id", number)
-    outcome = decide([Answer.from_row(*row) for row in rows], quorum)
+    answers = [Answer.from_row(*row) for row in rows]
+    outcome, earlier_quorum = outcome_of(answers, quorum, earlier_quorum)
     if sampled and len(rows) < quorum.annotators:
         # How soon a sampled item is asked again must not depend on what its votes say.
         outcome = outcome._replace(needed=max(1, quorum.agree - len(rows)))
@@ -154,6 +165,20 @@ def recount(campaign: Campaign, number: int) -> None:
     label, spans = outcome.answer.to_row() if outcome.answer else _NO_ANSWER
     first_vote = rows[0][0] if on_trial and len(rows) == 1 else ""
     campaign.rows(
-        "UPDATE items SET state = ?, needed = ?, label = ?, spans = ?, first_vote = ? WHERE id = ?",
-        *(outcome.state, outcome.needed, label, spans, first_vote, number),
+        "UPDATE items SET state = ?, needed = ?, label = ?, spans = ?, first_vote = ?, "
+        "earlier_quorum = ? WHERE id = ?",
+        *(outcome.state, outcome.needed, label, spans, first_vote, earlier_quorum, number),
     )
+
+
+def outcome_of(answers: list[Answer], quorum: Quorum, earlier_quorum: str) -> tuple[Outcome, str]:
+    """What the votes decide, and the smaller team's quorum if the decision still rests on that.
+
+    It does until the item has more votes than that team could cast, or they no longer decide it.
+    """
+    if earlier_quorum:
+        earlier = parse_quorum(earlier_quorum)
+        outcome = decide(answers, earlier)
+        if outcome.answer and len(answers) <= earlier.annotators:
+            return outcome, earlier_quorum
+    return decide(answers, quorum), ""

@@ -71,9 +71,16 @@ def add_people_commands(app: typer.Typer, kind: str) -> None:
     def invite(folder: _Folder, names: str, url: _NewUrl = None) -> None:
         """Add people, named with commas between them, and print their links."""
         from tinyrel.campaign import people
+        from tinyrel.campaign.store import Campaign
+        from tinyrel.runtime.progress import notice
 
         with open_store(folder) as store:
             print_new_links(people.invite(store, people.split_names(names)), url, store)
+            if isinstance(store, Campaign) and store.quorum_follows_team:
+                quorum = store.schema.quorum
+                notice(
+                    f"For items not yet decided, {quorum.agree} of {quorum.annotators} must agree."
+                )
 
     @app.command()
     def link(folder: _Folder, name: str, url: _NewUrl = None) -> None:

@@ -10,6 +10,7 @@ import yaml
 
 from tinyrel.errors import input_error
 from tinyrel.instance import Instance
+from tinyrel.io.markdown import as_markdown
 from tinyrel.io.reading import read_text
 from tinyrel.publish.configs import DEFAULT, Columns, Layout
 from tinyrel.publish.licenses import UNKNOWN
@@ -60,7 +61,7 @@ def front_matter(
 def card_text(manifest: Manifest, layout: Layout, parts: Mapping[str, list[Instance]]) -> str:
     facts = dict(manifest.facts)
     facts.setdefault("Licence", "Not stated." if manifest.license == UNKNOWN else manifest.license)
-    blocks = [f"# {_plain(manifest.name)}", facts.pop("About", "A few-shot dataset.")]
+    blocks = [f"# {as_markdown(manifest.name)}", facts.pop("About", "A few-shot dataset.")]
     origins = [key for key in facts if key.startswith(SOURCE_OF)]
     if origins:
         items = [f"- {key.removeprefix(SOURCE_OF)}: {facts.pop(key)}" for key in origins]
@@ -111,9 +112,4 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
         return f"| {' | '.join(cells)} |"
 
     top = [line(header[n] for n in used), line("---" for _ in used)]
-    return "\n".join([*top, *(line(_plain(row[n]) for n in used) for row in rows)])
-
-
-def _plain(value: object) -> str:
-    """Users' text, kept from being read as Markdown or HTML."""
-    return re.sub(r"([\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(str(value).split()))
+    return "\n".join([*top, *(line(as_markdown(row[n]) for n in used) for row in rows)])

@@ -45,6 +45,8 @@ class AnnotatorDesk(Responder):
                 self._recent_entry(given.item, Response.of(given.answer, given.note, given.at))
                 for given in votes.latest(campaign, person, RECENT)
             ],
+            "changedLabels": self._changed_labels(),
+            "order": queue.highest_priority(campaign),
             "done": votes.vote_count(campaign, person),
             "skipped": 0 if hand else len(votes.skipped(campaign, person)),
         }

@@ -33,6 +33,7 @@ class LeadDesk(Responder):
                 self._recent_entry(number, Response.of(answer))
                 for number, answer in rulings[:RECENT]
             ],
+            "changedLabels": self._changed_labels(),
             "done": len(rulings),
             "total": len(rulings) + len(disputes),
         }

@@ -8,6 +8,7 @@ import orjson
 
 from tinyrel.campaign.consensus import Answer, Spans
 from tinyrel.campaign.desk.messages import Event, Json, sentence
+from tinyrel.campaign.label_changes import label_changes
 from tinyrel.campaign.people import Person
 from tinyrel.campaign.store import Campaign, Item
 from tinyrel.campaign.votes import MAX_NOTE_LENGTH
@@ -59,6 +60,7 @@ class Responder(ABC):
                 | {"directed": [label.name for label in group.labels if label.directed]}
                 for group in schema.groups
             },
+            "changedLabels": self._changed_labels(),
             "guidelines": guide.guidelines.model_dump(),
             "practice": [
                 sentence(exercise.candidate)
@@ -67,6 +69,20 @@ class Responder(ABC):
             ],
             "noteLength": MAX_NOTE_LENGTH,
         }
+
+    def _changed_labels(self) -> list[Json]:
+        """Each label that was added or reworded, oldest change first, as it now stands."""
+        schema = self.campaign.schema
+        return [
+            {
+                "group": change.group,
+                "kind": change.kind,
+                "label": label.model_dump(),
+                "directed": label.directed,
+            }
+            for change in label_changes(self.campaign)
+            if change.is_seen_by_annotators and (label := schema.label(change.group, change.label))
+        ]
 
     def _respond(self, event: Event, at: float) -> None:
         """Store a vote or a skip. The response that it replaces is kept for an undo."""

@@ -17,6 +17,7 @@ from tinyrel.campaign.pending_import import (
 )
 from tinyrel.campaign.people import add_person, everyone, folded
 from tinyrel.campaign.store import Campaign
+from tinyrel.campaign.team import most_votes
 from tinyrel.campaign.vote_tables.finder import Found, ItemFinder, NoSuchItemError
 from tinyrel.campaign.vote_tables.labels import label_named, skip_spellings
 from tinyrel.campaign.vote_tables.rows import RulingCells, VoteRow, read_vote_rows
@@ -111,6 +112,7 @@ class _Plan:
         self.skipped: Counter[str] = Counter()
         self._campaign, self._path = campaign, path
         self._add_annotators, self._replace = add_annotators, replace
+        self._most_votes = most_votes(campaign)
         self._finder = ItemFinder(campaign)
         self._items: dict[int, _ItemPlan] = {}
         self._people = {folded(person.name): person for person in everyone(campaign)}
@@ -273,7 +275,7 @@ class _Plan:
                 f"({earlier.answer.label}); --replace overwrites it"
             )
         if answer and not row.past_limit and not item.found.gold:
-            most = self._campaign.schema.quorum.annotators
+            most = self._most_votes
             if item.votes >= most:
                 raise _ClashError(f"{item.found.id} already has the most votes allowed, {most}")
             item.votes += 1

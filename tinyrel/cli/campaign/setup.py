@@ -52,7 +52,8 @@ def create(
     schema: Annotated[Path | None, typer.Option(help="Groups and labels, in TOML.")] = None,
     guide: GuideFile = None,
     quorum: Annotated[
-        str | None, typer.Option(metavar="K/N", help="K of at most N must agree (3/5).")
+        str | None,
+        typer.Option(metavar="K/N", help="K of at most N must agree (a majority, up to 3/5)."),
     ] = None,
     target: Target = None,
     full_share: Annotated[
@@ -82,7 +83,7 @@ def create(
         source = load_source(candidates)
         chosen, given = source.schema or chosen, source.instances
     if quorum:
-        chosen = chosen.model_copy(update={"quorum": parse_quorum(quorum)})
+        chosen = chosen.changed(quorum=parse_quorum(quorum))
     names = split_names(annotators)
     changes = _given(
         target=target,
@@ -100,9 +101,8 @@ def create(
         guide=load_guide(guide, chosen),
         settings=settings,
     )
-    rule = chosen.quorum
     with Campaign(folder) as campaign:
-        count = campaign_progress(campaign).open
+        count, rule = campaign_progress(campaign).open, campaign.schema.quorum
     notice(f"{count:,} candidates; {rule.agree} of {rule.annotators} must agree.")
     if len(names) < rule.annotators:
         notice(f"With only {len(names)} annotators, some items will wait for you to settle them.")
@@ -123,6 +123,22 @@ def add(
     with Campaign(folder) as campaign:
         done = import_candidates(campaign, source, gold=gold)
     print(f"Added {done.added:,}; {done.known:,} were already there.")
+
+
+@app.command()
+def ask_first(
+    folder: Folder, source: Annotated[str, typer.Argument(help="Candidates or predicted rows.")]
+) -> None:
+    """Send instances to the front of the annotators' queue, adding those that are new."""
+    from tinyrel.campaign import front
+    from tinyrel.campaign.store import Campaign
+
+    with Campaign(folder) as campaign:
+        sent = front.ask_first(campaign, source)
+    waiting = len(sent.added) + len(sent.moved)
+    print(f"At the front: {waiting:,}, of which new: {len(sent.added):,}.")
+    if sent.closed:
+        print(f"No longer open to votes: {len(sent.closed):,} ({', '.join(sent.closed[:10])}).")
 
 
 @app.command(name="set")
