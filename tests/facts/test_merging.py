@@ -11,6 +11,7 @@ from tinyrel.schema import Schema
 BOUGHT = "Tailspin bought Litware."
 SOLD = "The founders sold Litware last spring, and Tailspin paid in cash."
 OWNS = "Since the merger closed, Tailspin has owned all of Litware."
+PASSAGE = "经过两年谈判，Tailspin终于用现金收购了Litware。"
 
 
 def test_a_fact_has_its_best_evidence_first_and_that_confidence():
@@ -59,6 +60,7 @@ def test_rows_that_state_nothing_are_counted_and_make_no_fact():
         (BOUGHT, "Tailspin swallowed Litware.", 2),
         (BOUGHT, "Litware bought Tailspin.", 2),
         (SOLD, OWNS, 2),
+        (PASSAGE, f"{PASSAGE[:-1]}，各地门店随后更名，员工全部留任，总部也将迁往上海。", 1),
         ("Tailspin去年用现金收购了Litware。", "据报道，Tailspin去年用现金收购了Litware！", 1),
         ("Tailspin去年用现金收购了Litware。", "Tailspin如今是Litware的母公司。", 2),
     ],

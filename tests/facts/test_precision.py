@@ -3,8 +3,14 @@ import random
 import pytest
 
 from tests.facts.helpers import predicted
+from tinyrel.campaign.candidates import create_campaign
+from tinyrel.campaign.store import Campaign
+from tinyrel.campaign.vote_tables import import_votes
 from tinyrel.errors import TinyrelError
 from tinyrel.facts import find_facts
+from tinyrel.io.tables import write_table
+from tinyrel.schema import Schema
+from tinyrel.sources import as_instances
 
 
 def row(number, confidence, label="hired", **fields):
@@ -56,6 +62,24 @@ def test_a_pair_that_the_gold_lacks_is_wrong_only_if_it_lists_nothing_but_facts(
     assert find_facts(rows + unlisted, precision=0.9, gold=gold_of(truths)).basis.startswith("60 ")
     with_na = gold_of([*truths, "NA"])
     assert find_facts(rows + unlisted, precision=0.9, gold=with_na).basis.startswith("30 ")
+
+
+def test_a_campaigns_rejects_count_as_mistakes(tmp_path):
+    group = {"name": "P-P", "head": "person", "tail": "person", "labels": [{"name": "hired"}]}
+    schema = {
+        "types": {"person": "person"},
+        "groups": [group],
+        "quorum": {"agree": 1, "annotators": 1},
+    }
+    rows = [row(n, 1 - n / 1000, id=f"r{n}") for n in range(50)]
+    folder = tmp_path / "campaign"
+    create_campaign(folder, as_instances(rows), ["a"], schema=Schema.model_validate(schema))
+    votes = [("a", f"r{n}", "hired" if n < 25 else "reject") for n in range(50)]
+    write_table(tmp_path / "votes.csv", ["annotator", "id", "label"], votes)
+    with Campaign(folder) as campaign:
+        import_votes(campaign, tmp_path / "votes.csv")
+    facts = find_facts(rows, precision=0.9, gold=folder)
+    assert (len(facts), facts.basis) == (26, "50 facts labelled in campaign")
 
 
 def test_one_fact_in_many_sentences_is_one_label():

@@ -14,6 +14,9 @@ from tinyrel.text.scripts import CJK
 
 # Two sentences are copies if they share this much of their pairs of neighbouring words (Dice).
 _SHARED_BY_COPIES = 0.7
+# Or if they share a passage: at least so many pairs, which are this much of the shorter sentence.
+_PAIRS_IN_A_PASSAGE = 12
+_PASSAGE_OF_THE_SHORTER = 0.6
 # A sentence is compared with only the likeliest few, which keeps the time linear.
 _COMPARISONS = 3
 
@@ -44,7 +47,10 @@ def independent(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
 
 
 def _are_copies(one: set[_WordPair], other: set[_WordPair]) -> bool:
-    return 2 * len(one & other) >= _SHARED_BY_COPIES * (len(one) + len(other))
+    shared = len(one & other)
+    if shared >= max(_PAIRS_IN_A_PASSAGE, _PASSAGE_OF_THE_SHORTER * min(len(one), len(other))):
+        return True
+    return 2 * shared >= _SHARED_BY_COPIES * (len(one) + len(other))
 
 
 def _word_pairs(row: Instance) -> set[_WordPair]:

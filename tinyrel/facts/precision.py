@@ -14,7 +14,7 @@ from tinyrel.facts.merging import by_fact
 from tinyrel.instance import Instance
 from tinyrel.runtime.progress import warn
 from tinyrel.selection import chosen_by, selection_warning
-from tinyrel.sources import Data, load_source
+from tinyrel.sources import Data, load_source, source_path
 
 # Labels are too few unless, at the wanted precision, they would hold this many mistakes.
 _MISTAKES_TO_EXPECT = 2
@@ -34,7 +34,7 @@ def cut_for(precision: float, stated: Sequence[Evidence], gold: Data | None, lab
     if gold is not None:
         source = load_source(gold)
         source.require_labels()
-        truth = source.instances
+        truth = [*source.instances, *_rejects(gold)]
         outcomes = _outcomes(stated, truth, labels, is_partial=_is_partial(truth, labels))
         return _cut_by_outcomes(precision, stated, outcomes, source.name)
     if any(_estimate(evidence) is not None for evidence in stated):
@@ -47,6 +47,16 @@ def cut_for(precision: float, stated: Sequence[Evidence], gold: Data | None, lab
         f"prediction has a `precision` or a `gold` field. Label at least {_fewest(precision):,} "
         "predicted facts and give them as --gold, or choose a --threshold"
     )
+
+
+def _rejects(gold: Data) -> list[Instance]:
+    """A campaign's rejects are not among its instances, but a fact about one is wrong."""
+    path = source_path(gold)
+    if path is None or not path.is_dir():
+        return []
+    from tinyrel.campaign.export import is_campaign, rejected_examples
+
+    return rejected_examples(path) if is_campaign(path) else []
 
 
 def _fewest(precision: float) -> int:
