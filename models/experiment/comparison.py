@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import stdtrit
 
 from tinyrel.models.benchmark.published import published_systems
 from tinyrel.models.benchmark.report import Section
-from tinyrel.models.benchmark.results import Cell, Results, half_width
+from tinyrel.models.benchmark.results import Cell, Results
 from tinyrel.models.benchmark.summary import (
     CellKey,
     Score,
@@ -18,6 +17,8 @@ from tinyrel.models.benchmark.summary import (
     published_key,
     published_scores,
 )
+from tinyrel.models.compare.statistics import ByEpisode, mean_over_seeds, paired_differences
+from tinyrel.models.compare.tracks import Track, caveat, marked_names
 from tinyrel.models.experiment.grid import Grid, Run
 
 
@@ -31,18 +32,20 @@ def compare(grid: Grid, finished: list[tuple[Run, Results]]) -> list[Section]:
         systems[name].append(results)
         baselines[name] = ", ".join((run.choices | {grid.compare: first}).values())
 
+    tracks = {name: Track.of(runs[0]) for name, runs in systems.items()}
+    rows = marked_names(tracks)
     accuracy, gains, curves = {}, {}, {}
     for name, runs in systems.items():
         cells = [cell for results in runs for cell in results.cells]
-        accuracy[name] = _pooled((cell, np.array(cell.by_episode)) for cell in cells)
+        accuracy[rows[name]] = _pooled((cell, np.array(cell.by_episode)) for cell in cells)
         if figures := published_systems().get(published_key(runs[0])):
             accuracy[f"Paper: {name}"] = published_scores(runs[0], figures)
         if name != baselines[name]:
             base = {
                 c.draw: c for results in systems.get(baselines[name], []) for c in results.cells
             }
-            gains[name] = _pooled(
-                (cell, np.subtract(cell.by_episode, base[cell.draw].by_episode))
+            gains[rows[name]] = _pooled(
+                (cell, paired_differences(cell, base[cell.draw]))
                 for cell in cells
                 if cell.draw in base
             )
@@ -56,24 +59,19 @@ def compare(grid: Grid, finished: list[tuple[Run, Results]]) -> list[Section]:
     paired = "Paired, where both systems were tested on the same episodes."
     if not gain_tables:
         paired = f"None yet: a gain needs {first} and another {grid.compare} on the same episodes."
+    about = f"{conditions(*everything)} {cost}"
+    if unlike := caveat(tracks):
+        about, paired = f"{unlike} {about}", f"{unlike} {paired}"
     return [
-        Section("Accuracy", f"{conditions(*everything)} {cost}", make_tables(accuracy)),
+        Section("Accuracy", about, make_tables(accuracy)),
         Section(f"Gain over {first}", paired, gain_tables),
         Section("Training loss", curves=curves),
     ]
 
 
-def _pooled(values: Iterable[tuple[Cell, np.ndarray]]) -> dict[CellKey, Score]:
+def _pooled(values: Iterable[tuple[Cell, ByEpisode]]) -> dict[CellKey, Score]:
     """From each cell's values by episode, to one score for all the seeds of a cell."""
-    by_cell: dict[CellKey, list[np.ndarray]] = defaultdict(list)
+    by_cell: dict[CellKey, list[ByEpisode]] = defaultdict(list)
     for cell, by_episode in values:
         by_cell[cell_key(cell)].append(by_episode)
-    return {key: _score(by_seed) for key, by_seed in by_cell.items()}
-
-
-def _score(by_seed: list[np.ndarray]) -> Score:
-    """With one seed the interval is over its episodes; with several, Student's over the seeds."""
-    if len(by_seed) == 1:
-        return Score(float(by_seed[0].mean()), half_width(by_seed[0]))
-    means = [values.mean() for values in by_seed]
-    return Score(float(np.mean(means)), half_width(means) / 1.96 * stdtrit(len(means) - 1, 0.975))
+    return {key: mean_over_seeds(by_seed) for key, by_seed in by_cell.items()}

@@ -87,6 +87,13 @@ def test_systems_tested_on_other_episodes_are_not_paired(run, tmp_path):
     assert (len(accuracy.tables[0].rows), gains.tables) == (2, [])
 
 
+def test_systems_under_other_protocols_are_marked(run, tmp_path):
+    (tmp_path / "grid.toml").write_text(GRID.replace("loloss = 1", 'protocol = "paper"'))
+    accuracy, gains, _ = run()
+    assert list(accuracy.tables[0].rows) == ["plain (strict protocol)", "loloss (paper protocol)"]
+    assert "not like for like" in accuracy.text and "not like for like" in gains.text
+
+
 def test_two_workers_give_the_same_figures(run):
     assert run("two", workers=2)[0].tables == run("one")[0].tables
 
