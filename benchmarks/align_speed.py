@@ -23,24 +23,22 @@ for line in open(sys.argv[1], encoding="utf-8"):
 
 # Only the matcher differs. Documents of one token a character are spaCy's default for Chinese.
 SPACY = """
-import functools, numpy, sys
+import numpy, sys
 sys.path.append(sys.argv.pop(1))
 from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from tinyrel.cli import main
-from tinyrel.crawlers.align import pairs
-from tinyrel.crawlers.align.spellings import spellings_of
+from tinyrel.crawlers.align import mentions
 
-class Finder(pairs.MentionFinder):
-    def __init__(self, dictionary, types):
-        super().__init__(dictionary, types)
+class Matcher(mentions.Matcher):
+    def __init__(self, spellings):
         self.vocab = Vocab()
         self.matcher = PhraseMatcher(self.vocab)
-        for name, number in spellings_of(dictionary.names).items():
+        for name, number in spellings.items():
             self.matcher.add(str(number), [Doc(self.vocab, words=list(name))])
 
-    def matches(self, text):
+    def occurrences(self, text):
         found, offset = [], 0
         for line in text.split("\\n"):
             for key, start, end in self.matcher(Doc(self.vocab, words=list(line))):
@@ -48,7 +46,7 @@ class Finder(pairs.MentionFinder):
             offset += len(line) + 1
         return numpy.fromiter(found, dtype=(numpy.intp, 3)).T
 
-pairs._finder = functools.lru_cache(1)(Finder)
+mentions.Matcher = Matcher
 main()
 """
 

@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 SKETCH_WORDS = 8
 
-# A wording is a mention's text and type. They repeat so often that a span holds only its number.
+Wording = tuple[str, str, str]
+"""A mention's text, its type, and its main name if that is another."""
+
+# Wordings repeat so often that a span holds only the number of its own.
 SPAN = np.dtype([("start", "u2"), ("end", "u2"), ("wording", "u4")])
 CANDIDATE = np.dtype(
     [
         ("id", "u8"),
-        ("entities", "i8"),  # The same for the same two names.
+        ("entities", "i8"),  # The same for the same two entities, or the same trigger word.
         ("head", SPAN),
         ("tail", SPAN),
         ("quality", "f4"),
@@ -31,6 +34,8 @@ SENTENCE = np.dtype(
 
 Table = NDArray[np.void]
 Indexes = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+Scores = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,9 @@ class Batch:
     """SENTENCE rows. `size` is the length of the sentence's part of `texts`."""
     texts: bytes
     """Each sentence's text and source, as JSON fields."""
-    wordings: list[tuple[str, str]]
+    wordings: list[Wording]
     usage: Indexes
-    """[W, 2]: how often each wording is used, and how often in a list with others of its type."""
+    """[W, 2]: how often each wording is used, and how often its type is confirmed."""
 
 
 def json_fields(**fields: object) -> bytes:
@@ -59,7 +64,7 @@ class Candidates:
     def __init__(self, spool: IO[bytes]) -> None:
         self._spool = spool
         self._rows, self._sentences = bytearray(), bytearray()
-        self.wordings: dict[tuple[str, str], int] = {}
+        self.wordings: dict[Wording, int] = {}
         self.usage = np.zeros((0, 2), dtype=np.intp)
 
     @property

@@ -1,25 +1,32 @@
 """Typed entity names, merged from files and from lists in memory."""
 
 import os
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
+from tinyrel.crawlers.align.aliases import MainName, Naming, main_names
 from tinyrel.crawlers.align.dictionary_files import DictionaryFile, Entry
-from tinyrel.crawlers.align.folding import fold_cells
+from tinyrel.crawlers.align.folding import fold, fold_cells, tidy_cells
 from tinyrel.crawlers.align.sentences import without_markup
 from tinyrel.crawlers.align.spellings import close_gaps
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.schema import Schema
+from tinyrel.schema import Schema, is_na
 
 MAX_NAME_LENGTH = 100
+TRIGGER = "trigger"
+"""The one type of all the words in a dictionary for events."""
 
-NamesByType: TypeAlias = Mapping[str, Iterable[str] | Path]
+NamesByType: TypeAlias = Mapping[str, Iterable[str] | Mapping[str, Iterable[str]] | Path]
 Dictionaries: TypeAlias = NamesByType | Path | str | Iterable[NamesByType | Path | str]
-"""A dict from each type to its names, a file as `FILE` or `TYPE=FILE`, or a list of either."""
+"""A dict from each type to its names, a file as `FILE` or `TYPE=FILE`, or a list of either.
+
+The names may themselves be a dict, from each main name to its aliases.
+"""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,18 @@ class Dictionary:
 
     names: tuple[str, ...]
     types: tuple[tuple[str, ...], ...]
+    main_names: Mapping[tuple[str, str], MainName] = field(default_factory=dict, hash=False)
+    """By name and type, for the aliases and for the names that folding changed."""
+
+    def main_name(self, number: int, kind: str) -> str:
+        """What a name stands for when it has this type, as the dictionary writes it."""
+        main = self.main_names.get((self.names[number], kind))
+        return main.written if main else self.names[number]
+
+    def entity(self, number: int, kind: str) -> int:
+        """The number of that main name."""
+        main = self.main_names.get((self.names[number], kind))
+        return bisect_left(self.names, main.folded) if main else number
 
 
 @dataclass(frozen=True)
@@ -41,7 +60,7 @@ class NameList:
     def source(self) -> str:
         return f"dictionaries[{self.type!r}]"
 
-    def entries(self, types: Mapping[str, str]) -> list[Entry]:
+    def entries(self, types: Mapping[str, str], *, of_triggers: bool = False) -> list[Entry]:
         if isinstance(self.names, str | bytes) or not isinstance(self.names, Iterable):
             raise input_error(self.source, None, "give a list of names, or a file as a Path")
         [kind], entries = fold_cells([self.type]), []
@@ -50,11 +69,24 @@ class NameList:
         for index, name in enumerate(names):
             if not isinstance(name, str | None):
                 raise input_error(self.source, f"item {index}", f"{name!r} is not a name")
-            entries.append(Entry(f"item {index}", name or "", kind))
+            aliases = self._aliases_of(name) if isinstance(self.names, Mapping) else ()
+            entries.append(Entry(f"item {index}", name or "", kind, aliases))
         return entries
 
+    def _aliases_of(self, name: str | None) -> tuple[str, ...]:
+        given = cast("Mapping[object, object]", self.names)[name]
+        if isinstance(given, str):
+            return (given,)
+        # A dict of names may hold their frequencies instead.
+        aliases = tuple(given) if isinstance(given, Iterable) else ()
+        if not all(isinstance(alias, str) for alias in aliases):
+            raise input_error(self.source, repr(name), f"{given!r} is not a list of aliases")
+        return aliases
 
-def list_dictionaries(given: Dictionaries) -> list[DictionaryFile | NameList]:
+
+def list_dictionaries(given: Dictionaries | None) -> list[DictionaryFile | NameList]:
+    if given is None:
+        return []
     if isinstance(given, str | os.PathLike):
         return [DictionaryFile.parse(given)]
     if isinstance(given, Mapping):
@@ -80,61 +112,82 @@ def load_dictionary(
     dictionaries: Iterable[DictionaryFile | NameList], schema: Schema, dropped: Counter[str]
 ) -> Dictionary:
     """Merge the dictionaries. Rows that cannot be used are counted in `dropped`."""
-    types_by_name: defaultdict[str, set[str]] = defaultdict(set)
-    for given in dictionaries:
-        for name, kind in _usable_entries(given, schema, dropped):
-            types_by_name[name].add(kind)
-    if not types_by_name:
+    namings = [found for given in dictionaries for found in _namings(given, schema, dropped)]
+    if not namings:
         raise TinyrelError("give at least one dictionary")
+    types_by_name: defaultdict[str, set[str]] = defaultdict(set)
+    for naming in namings:
+        types_by_name[naming.name].add(naming.type)
     names = tuple(sorted(types_by_name))
     # Equal tuples are shared, which makes the dictionary quicker to send to a worker.
     shared = cache(lambda *kinds: kinds)
-    return Dictionary(names, tuple(shared(*sorted(types_by_name[name])) for name in names))
+    types = tuple(shared(*sorted(types_by_name[name])) for name in names)
+    return Dictionary(names, types, main_names(namings, dropped))
 
 
-def _usable_entries(
+def _namings(
     given: DictionaryFile | NameList, schema: Schema, dropped: Counter[str]
-) -> list[tuple[str, str]]:
-    """The folded names of one dictionary, each with its type in the schema."""
+) -> list[Naming]:
+    """The names and aliases of one dictionary that have a type of the schema."""
     types = _ways_to_write_types(schema)
+    all_types = dict.fromkeys(types.values())
     own_types = "for types of your own, give a schema (--schema)"
     wanted = None if given.type is None else types.get(fold_cells([given.type])[0])
     if given.type is not None and wanted is None:
-        cause = f"the schema has no type {given.type!r}, only {', '.join(schema.types)}"
+        cause = f"the schema has no type {given.type!r}, only {', '.join(all_types)}"
         raise input_error(given.source, None, f"{cause}; {own_types}")
 
-    entries, usable = given.entries(types), []
-    names = fold_cells(
-        [without_markup(name) if "<" in name or "&" in name else name for _, name, _ in entries]
-    )
-    if not any(names):
+    entries, usable = given.entries(types, of_triggers=schema.is_events), []
+    names = _folded_and_written([entry.name for entry in entries])
+    aliases = iter(_folded_and_written([alias for entry in entries for alias in entry.aliases]))
+    if not any(name for name, _ in names):
         raise input_error(given.source, None, "this holds no names")
-    for (place, _, kind), name in zip(entries, names, strict=True):
-        if len(name) > MAX_NAME_LENGTH:
+    for entry, (name, written) in zip(entries, names, strict=True):
+        others = [next(aliases) for _ in entry.aliases] if entry.aliases else []
+        longest = max(len(name), *(len(alias) for alias, _ in others)) if others else len(name)
+        if longest > MAX_NAME_LENGTH:
             cause = f"a name is over the limit of {MAX_NAME_LENGTH} characters"
-            raise input_error(given.source, place, f"{cause}; is this a dictionary?")
+            raise input_error(given.source, entry.place, f"{cause}; is this a dictionary?")
+        # A trigger word needs no type, since people vote on that.
+        kind = entry.type or (TRIGGER if schema.is_events else "")
         if not any(map(str.isalpha, name)):
             dropped["dictionary rows with no name"] += 1
         elif not kind:
             dropped["dictionary rows with no type"] += 1
         elif kind not in types:
             dropped[f"dictionary rows of the type {kind!r}, which the schema lacks"] += 1
-        elif wanted and types[kind] != wanted:
+        elif wanted not in (None, types[kind]) and not (schema.is_events and wanted == TRIGGER):
             dropped[f"dictionary rows of another type than {given.type}"] += 1
         else:
-            usable.append((close_gaps(name), types[kind]))
+            kind = TRIGGER if schema.is_events else types[kind]
+            usable.append(Naming(name, kind, written))
+            for alias, spelling in others:
+                if any(map(str.isalpha, alias)):
+                    usable.append(Naming(alias, kind, spelling, alias_of=name))
     if not usable:
-        cause = f"this holds no name of the type {wanted or ' or '.join(schema.types)}"
+        cause = f"this holds no name of the type {wanted or ' or '.join(all_types)}"
         raise input_error(given.source, None, cause if wanted else f"{cause}; {own_types}")
     return usable
 
 
+def _folded_and_written(cells: list[str]) -> list[tuple[str, str]]:
+    """Each name in the form in which it is compared, and in the form in which it is shown."""
+    written = tidy_cells([without_markup(c) if "<" in c or "&" in c else c for c in cells])
+    folded = fold("\n".join(written)).split("\n")
+    return [(close_gaps(name.strip()), text) for name, text in zip(folded, written, strict=False)]
+
+
 def _ways_to_write_types(schema: Schema) -> dict[str, str]:
     """Each type by its name and by its Chinese and English wording, all folded."""
+    wordings = schema.types
+    if schema.is_events:
+        events = schema.groups[0].labels
+        wordings = {event.name: event.title for event in events if not is_na(event.name, event)}
     ways = {
         spelling: kind
-        for kind, wording in schema.types.items()
+        for kind, wording in wordings.items()
         for spelling in fold_cells([wording.en, wording.zh])
         if spelling
     }
-    return ways | dict(zip(fold_cells(list(schema.types)), schema.types, strict=True))
+    ways |= dict(zip(fold_cells(list(wordings)), wordings, strict=True))
+    return {TRIGGER: TRIGGER} | ways if schema.is_events else ways

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from tinyrel.crawlers.align.aliases import ALIAS_HEADER, MAIN_NAME_HEADER, is_given, split_aliases
 from tinyrel.crawlers.align.folding import fold_cells
 from tinyrel.crawlers.align.word_lists import split_word_list
 from tinyrel.errors import input_error
@@ -15,6 +16,7 @@ from tinyrel.runtime.progress import warn
 
 _HEADER_WITHIN = 10
 _NAME_HEADERS = frozenset("name term word entity 名称 名字 词 词语 词条 术语 实体 实体名称".split())  # noqa: SIM905
+_TRIGGER_HEADERS = frozenset(["trigger", "triggers", "trigger word", "trigger_word", "触发词"])
 _TYPE_HEADERS = frozenset(["type", "category", "entity type", "类型", "类别", "实体类型"])
 _LONGER_NAME_HEADER = re.compile(r"(?!type|category|类型|类别|分类).+(?:[ _]name|[ _]term|名称)")
 _CODE_HEADER = re.compile(
@@ -32,6 +34,7 @@ class Entry(NamedTuple):
     name: str
     type: str
     """Folded, and "" if the row has none."""
+    aliases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,14 @@ class DictionaryFile:
     def source(self) -> str:
         return str(self.path)
 
-    def entries(self, types: Mapping[str, str]) -> list[Entry]:
-        """Each row's name and type. `types` maps each folded way to write a type to that type."""
+    def entries(self, types: Mapping[str, str], *, of_triggers: bool = False) -> list[Entry]:
+        """Each row's names and type. `types` maps each folded way to write a type to that type."""
 
         def has_types(sheet: list[Row]) -> bool:
-            return _layout(_table(sheet), types).types is not None
+            return _layout(_table(sheet), types, of_triggers).types is not None
 
         rows = _table(read_rows(self.path, has_types))
-        layout = _layout(rows, types)
+        layout = _layout(rows, types, of_triggers)
         body = [rows[number] for number in layout.body]
         names = _column(body, layout.names)
         [list_type] = fold_cells([self.type or self.path.name.split(".")[0]])
@@ -72,7 +75,7 @@ class DictionaryFile:
             split = split_word_list(self.path, [names[n] for n in alone], types)
             for n, (name, tag) in zip(alone, split, strict=True):
                 names[n], kinds[n] = name, tag if tag in types else default
-        if body and layout.types is None and not any(kinds):
+        if body and layout.types is None and not any(kinds) and not of_triggers:
             raise input_error(
                 self.path,
                 None,
@@ -84,7 +87,8 @@ class DictionaryFile:
                 f"{self.path}: took {layout.skipped_code!r} and its like for codes, and read names "
                 f"such as {names[0]!r}. To choose another column, head it: name"
             )
-        return list(map(Entry, [line for line, _ in body], names, kinds))
+        entries = list(map(Entry, [line for line, _ in body], names, kinds))
+        return _with_aliases(entries, body, layout)
 
 
 @dataclass(frozen=True)
@@ -95,8 +99,34 @@ class _Layout:
     body: list[int]
     """The numbers of the rows that are no title or header."""
     has_header: bool
+    header: Sequence[str] = ()
+    """Its folded cells, if the table has a header that names its columns."""
     skipped_code: str = ""
     """A cell of a column that was passed over as codes, where that is only a guess."""
+
+
+def _with_aliases(entries: list[Entry], body: list[Row], layout: _Layout) -> list[Entry]:
+    """Only a header makes a column one of aliases: without one, it may hold anything."""
+    holds_aliases = False
+    for column in range(max((len(cells) for _, cells in body), default=0)):
+        # Aliases may run on into further cells that have no heading.
+        if heading := "".join(layout.header[column : column + 1]):
+            holds_aliases = _heads_aliases(heading)
+        if holds_aliases and column not in (layout.names, layout.types):
+            cells = split_aliases(_column(body, column))
+            entries = [
+                entry._replace(aliases=(*entry.aliases, *aliases))
+                for entry, aliases in zip(entries, cells, strict=True)
+            ]
+    for column, heading in enumerate(layout.header):
+        if column != layout.names and MAIN_NAME_HEADER.fullmatch(heading):
+            return [
+                entry._replace(name=main, aliases=(entry.name, *entry.aliases))
+                if is_given(main)
+                else entry
+                for entry, main in zip(entries, _column(body, column), strict=True)
+            ]
+    return entries
 
 
 def _table(rows: Iterable[Row]) -> list[Row]:
@@ -112,47 +142,50 @@ def _column(rows: list[Row], column: int) -> list[str]:
     return [cells[column] if column < len(cells) else "" for _, cells in rows]
 
 
-def _layout(rows: list[Row], types: Collection[str]) -> _Layout:
+def _layout(rows: list[Row], types: Collection[str], of_triggers: bool) -> _Layout:
     """Find the columns by their header, or else by what they hold."""
     width = max((len(cells) for _, cells in rows), default=1)
-    place, header = _find_header(rows)
+    name_headers = _NAME_HEADERS | _TRIGGER_HEADERS if of_triggers else _NAME_HEADERS
+    # A list may be headed by its type, which is no name. But "attack" is a trigger of Attack.
+    headings = () if of_triggers else types
+    place, header = _find_header(rows, name_headers)
     body = [n for n in range(place + 1, len(rows)) if not header or rows[n][1] != rows[place][1]]
     if width == 1:
-        # A list may be headed by its type, which is no name.
-        if not header and rows and fold_cells(rows[0][1])[0] in types:
+        if not header and rows and fold_cells(rows[0][1])[0] in headings:
             body = body[1:]
         return _Layout(0, None, body, bool(header))
 
     columns = [fold_cells(_column([rows[n] for n in body], column)) for column in range(width)]
-    name_column = _headed_names(header)
+    name_column = _headed_names(header, name_headers)
     type_column = _type_column(header, columns, types, name_column)
     if name_column is not None:
-        return _Layout(name_column, type_column, body, has_header=True)
+        return _Layout(name_column, type_column, body, True, header)
 
-    headed_codes = [n for n, cell in enumerate(header) if _CODE_HEADER.fullmatch(cell)]
-    others = [n for n in range(width) if n != type_column and n not in headed_codes] or [0]
+    taken = [n for n, c in enumerate(header) if _CODE_HEADER.fullmatch(c) or _heads_aliases(c)]
+    others = [n for n in range(width) if n != type_column and n not in taken] or [0]
     first = others[0]
     name_column = next((n for n in others if _holds_names(columns[n])), first)
     if name_column == first or not _holds_codes(columns[first]):
-        if not header and body and columns[first][0] in types:
+        if not header and body and columns[first][0] in headings:
             body = body[1:]
-        return _Layout(first, type_column, body, bool(header))
+        return _Layout(first, type_column, body, bool(header), header)
     # Titles and unknown headers stand above the first code.
     start = next(n for n, cell in enumerate(columns[first]) if not cell or _is_code_like(cell))
     code = _column([rows[body[start]]], first)[0]
     guessed = code if any(map(str.isalpha, code)) else ""
-    return _Layout(name_column, type_column, body[start:], True, guessed)
+    return _Layout(name_column, type_column, body[start:], True, header, guessed)
 
 
-def _find_header(rows: list[Row]) -> tuple[int, list[str]]:
+def _find_header(rows: list[Row], name_headers: frozenset[str]) -> tuple[int, list[str]]:
     """The header's place among the rows and its folded cells, or else -1 and no cells."""
     for place, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
         header = fold_cells(cells)
         if sum(map(bool, header)) > 1:
-            is_header = _headed_names(header) is not None or any(map(_heads_codes, header))
+            heads_others = any(map(_heads_codes, header)) or any(map(_heads_aliases, header))
+            is_header = heads_others or _headed_names(header, name_headers) is not None
         else:
             # Further down a plain list, "name" or "word" is an entry like any other.
-            is_header = place == 0 and not _NAME_HEADERS.isdisjoint(header)
+            is_header = place == 0 and not name_headers.isdisjoint(header)
         if is_header:
             return place, header
         if sum(map(bool, header)) > 1 and any(map(_is_code_like, header)):
@@ -164,10 +197,17 @@ def _heads_codes(cell: str) -> bool:
     return _CODE_HEADER.fullmatch(cell) is not None and not _CODE.fullmatch(cell)
 
 
-def _headed_names(header: list[str]) -> int | None:
-    exact = [n for n, cell in enumerate(header) if cell in _NAME_HEADERS]
+def _heads_aliases(cell: str) -> bool:
+    return ALIAS_HEADER.fullmatch(cell) is not None
+
+
+def _headed_names(header: list[str], name_headers: frozenset[str]) -> int | None:
+    exact = [n for n, cell in enumerate(header) if cell in name_headers]
     longer = [n for n, cell in enumerate(header) if _LONGER_NAME_HEADER.fullmatch(cell)]
-    return next(iter(exact + longer), None)
+    main = [n for n, cell in enumerate(header) if MAIN_NAME_HEADER.fullmatch(cell)]
+    # Beside a column of main names, any other column of names holds what stands for them.
+    longer = [n for n in longer if n not in main and not _heads_aliases(header[n])]
+    return next(iter(exact + longer + main), None)
 
 
 def _type_column(

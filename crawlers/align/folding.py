@@ -31,12 +31,17 @@ def fold(text: str) -> str:
     return from_points(_table().take(code_points(text)))
 
 
-def fold_cells(cells: Sequence[str]) -> list[str]:
-    """Names or headers folded, with tidy white space. Many at once are faster than one by one."""
+def tidy_cells(cells: Sequence[str]) -> list[str]:
+    """Names or headers with tidy white space. Many at once are faster than one by one."""
     if not cells:
         return []
     lines = _INVISIBLE.sub("", "\n".join([" ".join(cell.split()) for cell in cells]))
-    return [line.strip() for line in fold(unicodedata.normalize("NFC", lines)).split("\n")]
+    return [line.strip() for line in unicodedata.normalize("NFC", lines).split("\n")]
+
+
+def fold_cells(cells: Sequence[str]) -> list[str]:
+    """Names or headers, tidy and folded."""
+    return fold("\n".join(tidy_cells(cells))).split("\n") if cells else []
 
 
 def are_chinese(points: Points) -> NDArray[np.bool_]:

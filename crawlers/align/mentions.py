@@ -1,23 +1,26 @@
-"""Finding a dictionary's names in text, and judging how far each match can be trusted.
+"""The mentions of entities in text, and how far each can be trusted.
 
 The text is folded, has a sentence on each line, and begins and ends with a line break.
 """
 
 import re
-import sys
+import zlib
 from dataclasses import dataclass, fields
 
 import numpy as np
-from ahocorasick_rs import AhoCorasick
-from numpy.typing import NDArray
 
-from tinyrel.crawlers.align.candidates import Indexes
+from tinyrel.crawlers.align.candidates import Flags, Indexes, Scores
 from tinyrel.crawlers.align.dictionary import Dictionary
 from tinyrel.crawlers.align.endings import Endings
-from tinyrel.crawlers.align.folding import Points, are_chinese, code_points, from_points
+from tinyrel.crawlers.align.folding import Points, are_chinese, code_points
+from tinyrel.crawlers.align.matching import Matcher, are_outer, merged, place_keys
 from tinyrel.crawlers.align.spellings import spellings_of
-from tinyrel.crawlers.align.words import Flags, Wholeness, chinese_words
+from tinyrel.crawlers.align.tagging import Tagged
+from tinyrel.crawlers.align.words import Wholeness, chinese_words
 from tinyrel.text import has_chinese
+
+UNLISTED = -1
+"""The name of a mention that only a tagger found."""
 
 # Each of these multiplies the trust in a mention that it describes.
 _BY_LENGTH = {1: 0.75, 2: 0.95}
@@ -27,10 +30,6 @@ _USUALLY_NOT_A_NOUN = 0.85
 _LESS_LIKELY_TYPE = 0.5
 _OF_SEVERAL_TYPES = 0.85
 
-_BIGRAM_BITS = 20
-# Letters and digits of the scripts that put spaces between words. The last entry is for all others.
-_IN_A_WORD = np.array([chr(point).isalnum() for point in range(0x0E00)] + [False])
-_PLURAL = re.compile(r"(?<=[a-z]{3})(?:s|(?<=[sxzho])es)(?![a-z\d])")
 _MARKS = r"""[ “”"'\[\]【】]*"""
 _SEPARATOR = r"(?:[、/]|以及|或者|和|及|与|或|,? (?:and|or) )"
 # One separator, or a few short items that the dictionary lacks. A gloss may follow the first name.
@@ -49,15 +48,18 @@ class Mentions:
     start: Indexes
     end: Indexes
     name: Indexes
+    """Its number in the dictionary."""
+    entity: Indexes
+    """A number that a name and its aliases share, in every chunk."""
     type: Indexes
     enumeration: Indexes
     """A number that the items of one list share."""
     clause: Indexes
     """A number that two mentions share if no semicolon comes between them."""
-    trust: NDArray[np.float64]
-    is_listed: NDArray[np.bool_]
-    """Whether it stands in a list beside a name that has this type and no other."""
-    is_broken: NDArray[np.bool_]
+    trust: Scores
+    is_confirmed: Flags
+    """Whether a tagger gave it this type, or it is listed beside a name of this type alone."""
+    is_broken: Flags
     """Whether it is probably no mention, but part of a longer name or of another word."""
 
     def only(self, chosen: Indexes) -> "Mentions":
@@ -67,73 +69,72 @@ class Mentions:
 class MentionFinder:
     def __init__(self, dictionary: Dictionary, types: tuple[str, ...]) -> None:
         self._dictionary, self._types = dictionary, types
-        spellings = spellings_of(dictionary.names)
-        self._automaton = AhoCorasick(list(spellings), store_patterns=False)
-        self._name_of_spelling = np.fromiter(spellings.values(), dtype=np.intp)
-        self._in_a_name = np.zeros(1 << _BIGRAM_BITS, dtype=bool)
-        self._in_a_name[_bigrams(code_points("\n".join(spellings)))] = True
-        self._is_a_name = np.zeros(sys.maxunicode + 1, dtype=bool)
-        self._is_a_name[[ord(name) for name in dictionary.names if len(name) == 1]] = True
+        self._matcher = Matcher(spellings_of(dictionary.names))
         self._endings = Endings(dictionary)
-        # Each name's types, likeliest first, and the trust in each. Filled in when first met.
-        shape = len(dictionary.names), max(2, *map(len, dictionary.types))
-        self._kinds, self._trust = np.full(shape, -1), np.zeros(shape)
+        # Each name's readings, likeliest first. They are filled in when the name is first met.
+        # The last row, which is UNLISTED's, stays empty, and the last column is left for a tagger.
+        shape = len(dictionary.names) + 1, max(map(len, dictionary.types), default=1) + 1
+        self._kinds, self._entities = np.full(shape, -1), np.full(shape, -1)
+        self._trust = np.zeros(shape)
 
-    def matches(self, text: str) -> Indexes:
-        """[3, N]: the name, start and end of every occurrence, nested ones too."""
-        # Most pairs of Chinese characters are in no name, and the automaton need not see them.
-        points = code_points(text)
-        covered = self._in_a_name.take(_bigrams(points))
-        wanted = self._is_a_name.take(points)
-        wanted[1:] |= covered
-        wanted[:-1] |= covered
-        places = np.flatnonzero(wanted)
-        found = self._automaton.find_matches_as_indexes(from_points(points[places]), True)
-        spelling, first, after = np.fromiter(found, dtype=(np.intp, 3)).T
-        start, end = places[first], places[after - 1] + 1
-        # A match across characters that were left out is no match in the text.
-        is_unbroken = end - start == after - first
-        return np.stack([self._name_of_spelling[spelling], start, end])[:, is_unbroken]
-
-    def mentions(self, text: str) -> Mentions:
+    def mentions(self, text: str, tagged: Tagged | None = None) -> Mentions:
         """The mentions in those sentences that have two matches which do not overlap."""
         points = code_points(text)
         breaks = np.flatnonzero(points == ord("\n"))
-        name, start, end = _two_apart(breaks, _whole_words(text, points, self.matches(text)))
-        # An outer match lies inside no other. Each inner one belongs to the outer one before it.
-        is_outer = np.diff(np.maximum.accumulate(end), prepend=0) > 0
+        matches = self._matcher.matches(text, points)
+        if tagged is not None:
+            unlisted = np.full(len(tagged.start), UNLISTED)
+            matches = merged(matches, np.stack([unlisted, tagged.start, tagged.end]))
+        name, start, end = _two_apart(breaks, matches)
+        is_outer = are_outer(end)
+        outer_start, outer_end = start[is_outer], end[is_outer]
         outer = np.cumsum(is_outer) - 1
         whole = np.full(len(name), _INSIDE_A_LONGER_NAME)
-        is_broken = ~_is_what_is_lacked(
-            points, start, end, start[is_outer][outer], end[is_outer][outer]
-        )
-        whole[is_outer], is_broken[is_outer] = _wholeness(points, start[is_outer], end[is_outer])
-        enumeration = _enumerations(text, start[is_outer], end[is_outer])[outer]
+        is_broken = ~_is_what_is_lacked(points, start, end, outer_start[outer], outer_end[outer])
+        whole[is_outer], is_broken[is_outer] = _wholeness(points, outer_start, outer_end)
+        enumeration = _enumerations(text, outer_start, outer_end)[outer]
 
         kinds, trust = self._readings(name)
         neighbours = np.full((len(name), 2), -1)
         neighbours[is_outer] = _neighbours_types(kinds[is_outer], enumeration[is_outer])
-        is_listed = (kinds[:, :, None] == neighbours[:, None, :]).any(axis=2)
+        is_confirmed = (kinds == neighbours[:, :1]) | (kinds == neighbours[:, 1:])
         # Listed beside a symptom, 腹泻 is more likely a symptom too.
-        swap = is_listed[:, 1] & ~is_listed[:, 0] & (kinds[:, 1] >= 0)
+        swap = is_confirmed[:, 1] & ~is_confirmed[:, 0] & (kinds[:, 1] >= 0)
         trust[swap, :2] = trust[swap, 1::-1]
+        if tagged is not None:
+            match, reading = _add_tags(tagged, place_keys(start, end), kinds, trust)
+            is_confirmed[match, reading] = True
+            # A tagger has read the sentence, and so knows better where a name ends.
+            match = match[is_outer[match]]
+            whole[match], is_broken[match] = 1, False
+
         match, reading = np.nonzero(kinds >= 0)
+        entity = self._entities[name[match], reading]
+        for number in np.flatnonzero(entity < 0).tolist():
+            at = match[number]
+            entity[number] = self._unlisted_entity(text[start[at] : end[at]])
         return Mentions(
             sentence=breaks.searchsorted(start[match]) - 1,
             start=start[match],
             end=end[match],
             name=name[match],
+            entity=entity,
             type=kinds[match, reading],
             enumeration=enumeration[match],
             clause=np.flatnonzero(points == ord(";")).searchsorted(start[match]),
             trust=whole[match] * trust[match, reading],
-            is_listed=is_listed[match, reading],
+            is_confirmed=is_confirmed[match, reading],
             is_broken=is_broken[match],
         )
 
-    def _readings(self, names: Indexes) -> tuple[Indexes, NDArray[np.float64]]:
+    def _unlisted_entity(self, name: str) -> int:
+        """Workers agree on a hash without talking. It lies above the dictionary's numbers."""
+        return len(self._dictionary.names) + (zlib.crc32(name.encode()) >> 2)
+
+    def _readings(self, names: Indexes) -> tuple[Indexes, Scores]:
         """The types of each name, and the trust that they earn whatever the sentence."""
-        for index in np.unique(names[self._kinds[names, 0] < 0]).tolist():
+        is_new = (self._kinds[names, 0] < 0) & (names != UNLISTED)
+        for index in np.unique(names[is_new]).tolist():
             name, types = self._dictionary.names[index], self._dictionary.types[index]
             trust = _BY_LENGTH.get(len(name), 1.0)
             if has_chinese(name[0]) and chinese_words().is_free(name):
@@ -143,33 +144,24 @@ class MentionFinder:
             fits = {kind: self._endings.fit(name, kind, listed_as=types) for kind in types}
             for place, kind in enumerate(sorted(types, key=fits.__getitem__, reverse=True)):
                 self._kinds[index, place] = self._types.index(kind)
+                self._entities[index, place] = self._dictionary.entity(index, kind)
                 likelihood = (0.6 + 0.4 * fits[kind]) * _LESS_LIKELY_TYPE**place
                 self._trust[index, place] = trust * likelihood
         return self._kinds[names], self._trust[names]
 
 
-def _bigrams(points: Points) -> Points:
-    """A hash of each two neighbouring characters."""
-    return np.asarray((points[:-1] << 16 ^ points[1:]) * 0x9E3779B1 >> (32 - _BIGRAM_BITS))
-
-
-def _whole_words(text: str, points: Points, matches: Indexes) -> Indexes:
-    """The matches that cut no word of an alphabetic script. An English plural is taken in."""
-
-    def cuts(at: Indexes) -> NDArray[np.bool_]:
-        return np.asarray(_IN_A_WORD.take(points[[at - 1, at]], mode="clip").all(axis=0))
-
-    matches = matches[:, ~cuts(matches[1])]
-    is_cut = cuts(matches[2])
-    whole = matches[:, ~is_cut]
-    plurals = [
-        (name, start, plural.end())
-        for name, start, end in matches[:, is_cut].T.tolist()
-        if (plural := _PLURAL.match(text, end))
-    ]
-    matches = np.concatenate([whole, np.fromiter(plurals, dtype=(np.intp, 3)).T], axis=1)
-    # By start, longest first. Where a plural is itself a name, that name is kept.
-    return matches[:, np.unique((matches[1] << 32) - matches[2], return_index=True)[1]]
+def _add_tags(
+    tagged: Tagged, places: Indexes, kinds: Indexes, trust: Scores
+) -> tuple[Indexes, Indexes]:
+    """Write the tagger's readings into `kinds` and `trust`, and return their rows and columns."""
+    tagged_places = place_keys(tagged.start, tagged.end)
+    is_kept = np.isin(tagged_places, places)
+    match, kind = places.searchsorted(tagged_places[is_kept]), tagged.type[is_kept]
+    # The dictionary's reading of the same type if there is one, or else the first free column.
+    reading = ((kinds[match] == kind[:, None]) | (kinds[match] < 0)).argmax(axis=1)
+    kinds[match, reading] = kind
+    trust[match, reading] = np.maximum(trust[match, reading], tagged.confidence[is_kept])
+    return match, reading
 
 
 def _two_apart(breaks: Indexes, matches: Indexes) -> Indexes:

@@ -11,16 +11,18 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from tinyrel.crawlers.align.candidates import Candidates, Indexes, Table, json_fields
+from tinyrel.crawlers.align.candidates import Candidates, Indexes, Table, Wording, json_fields
 from tinyrel.crawlers.align.pairs import MAX_PAIRS_PER_SENTENCE
 from tinyrel.crawlers.align.ranking import place_in_run
 from tinyrel.crawlers.align.sentences import MAX_SENTENCE_LENGTH
 from tinyrel.runtime.parallel import map_chunks
+from tinyrel.schema import Group
 
 _LINES_AT_ONCE = 2000
 _LINES_IN_A_PART = 30_000
 _ID_DIGITS = 16
 _SCORE_STEPS = 10_000
+_OFFSETS = range(MAX_SENTENCE_LENGTH + 1)
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,30 @@ class _Pieces:
 
 
 @cache
-def _fixed_pieces() -> tuple[_Pieces, _Pieces, _Pieces, _Pieces, _Pieces]:
-    offsets = range(MAX_SENTENCE_LENGTH + 1)
+def _fixed_pieces() -> tuple[_Pieces, _Pieces, _Pieces]:
     return (
         # An id that is repeated gets -2, -3 and so on, as it does in the readers.
         _Pieces([b'",', *(b'-%d",' % (repeat + 1) for repeat in range(1, MAX_PAIRS_PER_SENTENCE))]),
-        _Pieces([b',"head":{"start":%d,' % start for start in offsets]),
-        _Pieces([b',"tail":{"start":%d,' % start for start in offsets]),
-        _Pieces([b'"end":%d,' % end for end in offsets]),
+        _Pieces([b'"end":%d,' % end for end in _OFFSETS]),
         _Pieces([b',"score":%.4f}\n' % (n / _SCORE_STEPS) for n in range(_SCORE_STEPS + 1)]),
     )
+
+
+class _Role:
+    """The pieces of a head, a tail or a trigger. Its main name follows it, if that is another."""
+
+    def __init__(self, role: str, wordings: Sequence[Wording]) -> None:
+        self.column = "tail" if role == "tail" else "head"
+        self.starts = _Pieces([b',"%b":{"start":%d,' % (role.encode(), n) for n in _OFFSETS])
+        pieces = []
+        for text, kind, main_name in wordings:
+            # The type of event under which a word is listed would give the label away.
+            span = (
+                json_fields(text=text) if role == "trigger" else json_fields(text=text, type=kind)
+            )
+            name = b"," + json_fields(**{f"{role}_name": main_name}) if main_name else b""
+            pieces.append(span + b"}" + name)
+        self.wordings = _Pieces(pieces)
 
 
 class LineFormat:
@@ -80,26 +96,23 @@ class LineFormat:
     _OPENING = b'{"id":"'
     _BROKEN = _Pieces([b"", b',"broken":true'])
 
-    def __init__(self, groups: Sequence[str], wordings: Iterable[tuple[str, str]]) -> None:
-        self._groups = _Pieces([b',"group":' + orjson.dumps(name) for name in groups])
-        self._wordings = _Pieces([json_fields(text=t, type=kind) + b"}" for t, kind in wordings])
+    def __init__(self, groups: Sequence[Group], wordings: Sequence[Wording]) -> None:
+        self._groups = _Pieces([b',"group":' + orjson.dumps(group.name) for group in groups])
+        self._roles = [_Role(role, wordings) for role in groups[0].roles]
 
     def _choices(self, part: Part) -> list[tuple[_Pieces, NDArray[np.integer]]]:
         """The pieces that follow the id, and the number that each line takes from each."""
-        id_endings, head_starts, tail_starts, ends, scores = _fixed_pieces()
-        head, tail = part.rows["head"], part.rows["tail"]
-        return [
-            (id_endings, part.repeats),
-            (self._groups, part.rows["group"]),
-            (head_starts, head["start"]),
-            (ends, head["end"]),
-            (self._wordings, head["wording"]),
-            (tail_starts, tail["start"]),
-            (ends, tail["end"]),
-            (self._wordings, tail["wording"]),
-            (self._BROKEN, part.rows["broken"].view(np.uint8)),
-            (scores, np.rint(part.scores.astype(float) * _SCORE_STEPS).astype(np.intp)),
-        ]
+        id_endings, ends, scores = _fixed_pieces()
+        choices: list[tuple[_Pieces, NDArray[np.integer]]]
+        choices = [(id_endings, part.repeats), (self._groups, part.rows["group"])]
+        for role in self._roles:
+            span = part.rows[role.column]
+            choices.append((role.starts, span["start"]))
+            choices.append((ends, span["end"]))
+            choices.append((role.wordings, span["wording"]))
+        choices.append((self._BROKEN, part.rows["broken"].view(np.uint8)))
+        choices.append((scores, np.rint(part.scores.astype(float) * _SCORE_STEPS).astype(np.intp)))
+        return choices
 
     def blocks(self, part: Part, spool: bytes | mmap.mmap) -> Iterator[bytes]:
         """The part's lines, many in each block."""

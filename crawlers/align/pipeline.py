@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,10 @@ import numpy as np
 import orjson
 
 from tinyrel.crawlers.align.candidates import Candidates
+from tinyrel.crawlers.align.chunks import Job, align_chunk
 from tinyrel.crawlers.align.dictionary import (
     Dictionaries,
+    Dictionary,
     list_dictionaries,
     load_dictionary,
     paths_of,
@@ -25,8 +27,9 @@ from tinyrel.crawlers.align.output import (
     write_in_order,
     write_in_parallel,
 )
-from tinyrel.crawlers.align.pairs import Job, align_chunk
 from tinyrel.crawlers.align.ranking import LAST_BELOW, rank
+from tinyrel.crawlers.align.tag_types import types_of_tags
+from tinyrel.crawlers.align.tagging import Tagger, Tagging, load_tagger, names_a_model
 from tinyrel.crawlers.corpus import Corpora, Corpus
 from tinyrel.crawlers.report import count_lines
 from tinyrel.errors import TinyrelError, input_error
@@ -52,14 +55,14 @@ class AlignReport:
         return self.groups.total()
 
     def summary(self) -> str:
+        names = f" and {self.names:,} names" if self.names else ""
         lines = [
-            f"{self.candidates:,} candidates from {self.sentences:,} sentences "
-            f"and {self.names:,} names.",
+            f"{self.candidates:,} candidates from {self.sentences:,} sentences{names}.",
             *count_lines("By group", self.groups),
             *count_lines(f"Ranked last, with scores under {LAST_BELOW}", self.ranked_last),
             *count_lines("Dropped", self.dropped),
         ]
-        if not self.candidates and self.sentences:
+        if not self.candidates and self.sentences and self.names:
             lines.append("If the dictionaries are short of names, try `tinyrel propose`.")
         return "\n".join(lines)
 
@@ -67,10 +70,13 @@ class AlignReport:
 @overload
 def align(
     corpora: Corpora,
-    dictionaries: Dictionaries,
+    dictionaries: Dictionaries | None,
     out: Path | str,
     *,
     schema: Schema | None = None,
+    ner: Tagger | Path | str | None = None,
+    ner_types: Mapping[str, str | None] | None = None,
+    device: str | None = None,
     text_fields: Sequence[str] = (),
     min_score: float = 0,
     limit: int | None = None,
@@ -80,10 +86,29 @@ def align(
 @overload
 def align(
     corpora: Corpora,
-    dictionaries: Dictionaries,
+    dictionaries: Dictionaries | None = None,
+    *,
+    out: Path | str,
+    schema: Schema | None = None,
+    ner: Tagger | Path | str | None = None,
+    ner_types: Mapping[str, str | None] | None = None,
+    device: str | None = None,
+    text_fields: Sequence[str] = (),
+    min_score: float = 0,
+    limit: int | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+) -> AlignReport: ...
+@overload
+def align(
+    corpora: Corpora,
+    dictionaries: Dictionaries | None = None,
     out: None = None,
     *,
     schema: Schema | None = None,
+    ner: Tagger | Path | str | None = None,
+    ner_types: Mapping[str, str | None] | None = None,
+    device: str | None = None,
     text_fields: Sequence[str] = (),
     min_score: float = 0,
     limit: int | None = None,
@@ -92,10 +117,13 @@ def align(
 ) -> Iterator[Instance]: ...
 def align(
     corpora: Corpora,
-    dictionaries: Dictionaries,
+    dictionaries: Dictionaries | None = None,
     out: Path | str | None = None,
     *,
     schema: Schema | None = None,
+    ner: Tagger | Path | str | None = None,
+    ner_types: Mapping[str, str | None] | None = None,
+    device: str | None = None,
     text_fields: Sequence[str] = (),
     min_score: float = 0,
     limit: int | None = None,
@@ -105,7 +133,12 @@ def align(
     """Find the sentences that name two entities, and give each pair as a candidate, best first.
 
     `corpora` holds texts, documents as dicts, or files; or it is a pandas frame or a Dataset.
-    `dictionaries` maps each type to its names, or lists files as `TYPE=FILE` or `FILE`.
+    `dictionaries` maps each type to its names, or lists files as `TYPE=FILE` or `FILE`. With a
+    schema of events they hold trigger words, and each occurrence of one is a candidate.
+
+    `ner` finds mentions too, or alone. It is "jieba", the name or folder of a Hugging Face model,
+    which runs on `device`, or a `Tagger`. Its tags are matched to the schema's types by name, and
+    `ner_types` maps those that differ, as in {"ORG": "employer"}.
 
     With `out`, the candidates are written there as JSON Lines and a report is returned. Without
     it, they are returned as an iterator of Instances, and a file in `corpora` must be a `Path`.
@@ -126,11 +159,14 @@ def align(
                 "candidates are JSON Lines; write a .jsonl file, which `tinyrel convert` can take"
             )
             raise input_error(out, None, cause)
-    dictionary = load_dictionary(given, schema, report.dropped)
+    _check_sources(schema, bool(given), ner, ner_types, device)
+    dictionary = load_dictionary(given, schema, report.dropped) if given else Dictionary((), ())
     report.names = len(dictionary.names)
-    groups = tuple((group.head, group.tail) for group in schema.groups)
-    job = Job(dictionary, tuple(schema.types), groups)
-    _require_a_group(job)
+    tagger = None if ner is None else load_tagger(ner, device)
+    job = _job(schema, dictionary, tagger, ner_types or {})
+    if names_a_model(ner) and workers > 1 and scheduler is None:
+        notice("A model uses all the cores, or the GPU, from one process. Starting no workers.")
+        workers = 1
 
     def find(spool: IO[bytes]) -> tuple[LineFormat, Iterator[Part]]:
         candidates = Candidates(spool)
@@ -138,9 +174,8 @@ def align(
             candidates.add(chunk.batch)
             report.sentences += chunk.sentences
             report.dropped += chunk.dropped
-        names = list(schema.groups_by_name)
-        parts = _best(candidates, names, min_score, limit, report)
-        return LineFormat(names, list(candidates.wordings)), parts
+        parts = _best(candidates, schema, min_score, limit, report)
+        return LineFormat(schema.groups, list(candidates.wordings)), parts
 
     if out is None:
         # This caller gets no report, so what is wrong with the dictionaries is said aloud.
@@ -164,13 +199,13 @@ def align(
 
 def _best(
     candidates: Candidates,
-    groups: list[str],
+    schema: Schema,
     min_score: float,
     limit: int | None,
     report: AlignReport,
 ) -> Iterator[Part]:
     """Rank the candidates, and count in the report those that are kept and those that are not."""
-    ranking = rank(candidates)
+    ranking = rank(candidates, of_triggers=schema.is_events)
     good = int(np.count_nonzero(ranking.scores >= min_score))
     kept = good if limit is None else min(good, limit)
     report.ranked_last = ranking.ranked_last
@@ -179,7 +214,7 @@ def _best(
     report.dropped[f"candidates beyond the best {limit}"] = good - kept
     report.dropped = +report.dropped
     counts = np.bincount(candidates.rows["group"].take(ranking.order[:kept]))
-    report.groups.update(dict(zip(groups, counts.tolist(), strict=False)))
+    report.groups.update(dict(zip(schema.groups_by_name, counts.tolist(), strict=False)))
     return parts_of(candidates, ranking.order[:kept], ranking.scores[:kept])
 
 
@@ -191,11 +226,52 @@ def _instances(form: LineFormat, parts: Iterator[Part], spool: bytes) -> Iterato
                 yield Instance.from_dict(orjson.loads(line))
 
 
-def _require_a_group(job: Job) -> None:
-    present = {kind for types in job.dictionary.types for kind in types}
-    if not any({head, tail} <= present for head, tail in job.groups):
-        needs = ", ".join(f"{head} with {tail}" for head, tail in job.groups)
+def _check_sources(
+    schema: Schema,
+    has_dictionaries: bool,
+    ner: Tagger | Path | str | None,
+    ner_types: Mapping[str, str | None] | None,
+    device: str | None,
+) -> None:
+    """Refuse a run that could find nothing, and options that would have no effect."""
+    if schema.is_events and (ner is not None or not has_dictionaries):
+        raise TinyrelError("events are found by a list of trigger words: give --dict, and no --ner")
+    if ner is None and not has_dictionaries:
         raise TinyrelError(
-            f"the dictionaries hold only {' and '.join(sorted(present))} names, but the schema "
-            f"pairs {needs}; add a dictionary"
+            "give at least one dictionary (--dict), or a tagger such as "
+            "--ner dslim/bert-base-NER for English or --ner jieba for Chinese"
         )
+    if ner_types and ner is None:
+        raise TinyrelError("--ner-type maps a tagger's tags; give the tagger with --ner")
+    if device and not names_a_model(ner):
+        raise TinyrelError("--device is for a model that --ner names")
+
+
+def _job(
+    schema: Schema,
+    dictionary: Dictionary,
+    tagger: Tagger | None,
+    ner_types: Mapping[str, str | None],
+) -> Job:
+    if schema.is_events:
+        return Job(dictionary, types=(), groups=(), finds_triggers=True)
+    types = tuple(schema.types)
+    groups = tuple((group.head, group.tail) for group in schema.groups)
+    present = {kind for kinds in dictionary.types for kind in kinds}
+    holder, remedy, tagging = "the dictionaries hold", "add a dictionary", None
+    if tagger is not None:
+        tag_types = types_of_tags(tagger.tags, schema, ner_types)
+        tagging = Tagging(tagger, {tag: types.index(kind) for tag, kind in tag_types.items()})
+        holder = "the tagger and the dictionaries give" if present else "the tagger gives"
+        remedy += f", or map one of its tags ({', '.join(tagger.tags)}) with --ner-type TAG=TYPE"
+        present.update(tag_types.values())
+    if not any({head, tail} <= present for head, tail in groups):
+        needs = ", ".join(f"{head} with {tail}" for head, tail in groups)
+        raise TinyrelError(
+            f"{holder} only {' and '.join(sorted(present))} names, but the schema "
+            f"pairs {needs}; {remedy}"
+        )
+    missing = sorted({kind for group in groups for kind in group} - present)
+    if missing and tagger is not None:
+        warn(f"Nothing finds names of the type {' or '.join(missing)}; {remedy}.")
+    return Job(dictionary, types, groups, tagging=tagging)

@@ -8,12 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tinyrel.crawlers.align.candidates import SENTENCE, SKETCH_WORDS, Candidates, Indexes, Table
+from tinyrel.crawlers.align.candidates import (
+    SENTENCE,
+    SKETCH_WORDS,
+    Candidates,
+    Indexes,
+    Scores,
+    Table,
+)
 from tinyrel.crawlers.align.folding import code_points
 from tinyrel.selection import LAST_BELOW
 
 PAIRS_PER_SENTENCE = 3
 SENTENCES_PER_PAIR = 5
+SENTENCES_PER_TRIGGER = 20
 _NEAR_DUPLICATE = 0.65
 _NEVER_LISTED = 0.7
 _EACH_EARLIER_USE = 0.93
@@ -47,7 +55,7 @@ def describe_sentences(folded: list[str]) -> Table:
     return table
 
 
-def rank(candidates: Candidates) -> Ranking:
+def rank(candidates: Candidates, *, of_triggers: bool = False) -> Ranking:
     """Drop repeated sentences, and put the rest best first, with the surplus of floods last."""
     rows, sentences, quality = candidates.rows, candidates.sentences, _quality(candidates)
     is_original = np.zeros(len(sentences), dtype=bool)
@@ -64,8 +72,9 @@ def rank(candidates: Candidates) -> Ranking:
     waiting = waiting[np.argsort(entities[waiting], kind="stable")]
 
     scores = quality * np.float32(0.99 * LAST_BELOW)
+    rounds = SENTENCES_PER_TRIGGER if of_triggers else SENTENCES_PER_PAIR
     # Each round takes every entity pair's best remaining candidate and sets aside those like it.
-    for earlier in range(SENTENCES_PER_PAIR):
+    for earlier in range(rounds):
         behind = place_in_run(entities[waiting])
         best = waiting[behind == 0]
         worth = quality[best] * _EACH_EARLIER_USE ** (earlier + place[best])
@@ -74,10 +83,17 @@ def rank(candidates: Candidates) -> Ranking:
         alike = _alike(sentences, sentence[waiting], sentence[leaders])
         ranked_last["near-duplicates and repeated mentions"] += int(alike.sum()) - len(best)
         waiting = waiting[~alike]
-    ranked_last[f"beyond an entity pair's best {SENTENCES_PER_PAIR}"] = len(waiting)
+    whose = "a trigger word's" if of_triggers else "an entity pair's"
+    ranked_last[f"beyond {whose} best {rounds}"] = len(waiting)
 
     order, scores = _best_first(np.flatnonzero(kept), scores[kept])
     return Ranking(order, scores, int((~is_original).sum()), ranked_last)
+
+
+def best_of_each_sentence(sentence: Indexes, scores: Scores, most: int) -> Indexes:
+    """By sentence, then by falling score, up to `most` for each sentence."""
+    order = np.argsort((sentence << 32) - (scores * 1e9).astype(np.intp), kind="stable")
+    return order[place_in_run(sentence[order]) < most]
 
 
 def _best_first(rows: Indexes, scores: NDArray[np.float32]) -> tuple[Indexes, NDArray[np.float32]]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tinyrel.crawlers.align.candidates import Flags
 from tinyrel.crawlers.align.folding import Points, are_chinese
 
 CONTEXT = 3
@@ -35,7 +36,6 @@ _JOINED_AFTER = [*_AFTER_A_NAME, "类", "量", "离子"]
 
 Keys = NDArray[np.uint64]
 Places = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 
 class Wholeness(NamedTuple):
@@ -70,10 +70,10 @@ class Words:
         self._free_words = set(entries["word"][order[self._free]].tolist())
 
     def cut(self, text: str) -> list[str]:
-        return list(self._loaded_tokenizer.cut(text, HMM=False))
+        return list(self.tokenizer.cut(text, HMM=False))
 
     @cached_property
-    def _loaded_tokenizer(self) -> Any:
+    def tokenizer(self) -> Any:
         # jieba's own start-up logs, and shares one cache file between all the users of a machine.
         tokenizer = self._tokenizer
         tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
@@ -92,6 +92,10 @@ class Words:
         is_broken = ((left == _CUTS_A_WORD) | ends_a_word) & ~joins_left
         is_broken |= (right == _CUTS_A_WORD) & ~joins_right
         return Wholeness(left * right, is_broken)
+
+    def part_at(self, points: Points, at: Places) -> Flags:
+        """Whether one word ends and another starts at each of these places."""
+        return self.are_boundaries(_windows(points, at))
 
     def are_boundaries(self, windows: Points) -> Flags:
         """For [N, 2 * CONTEXT] characters, whether the likeliest words part in the middle."""
@@ -121,7 +125,7 @@ class Words:
         """The trust in the matches' starts or ends, and whether the neighbour joins whole names."""
         evidence, joins = np.ones(len(at)), np.zeros(len(at), dtype=bool)
         beside_chinese = are_chinese(points.take(at - 1 if is_start else at, mode="clip"))
-        windows = points.take(at[beside_chinese, None] + np.arange(-CONTEXT, CONTEXT), mode="clip")
+        windows = _windows(points, at[beside_chinese])
         before, after = windows[:, :CONTEXT], windows[:, CONTEXT:]
         one, two = map(
             _pack, (before[:, -1:], before[:, -2:]) if is_start else (after[:, :1], after[:, :2])
@@ -149,6 +153,10 @@ class Words:
 @cache
 def chinese_words() -> Words:
     return Words()
+
+
+def _windows(points: Points, at: Places) -> Points:
+    return points.take(at[:, None] + np.arange(-CONTEXT, CONTEXT), mode="clip")
 
 
 def _hashes(keys: Keys) -> Places:

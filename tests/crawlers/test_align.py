@@ -10,8 +10,7 @@ from testkit.pair_recall import gold_names, recall
 from testkit.prose import dictionaries
 from tinyrel.crawlers import corpus
 from tinyrel.crawlers.align import align, output
-from tinyrel.crawlers.align.dictionary import Dictionary
-from tinyrel.crawlers.align.mentions import MentionFinder
+from tinyrel.crawlers.align.matching import Matcher
 from tinyrel.crawlers.align.ranking import LAST_BELOW, PAIRS_PER_SENTENCE, SENTENCES_PER_PAIR
 from tinyrel.errors import TinyrelError
 from tinyrel.formats import read_instances
@@ -364,9 +363,9 @@ def test_a_corpus_with_nothing_to_find(run, texts):
 )
 def test_matches_are_those_of_a_plain_search(sentences):
     names = ("缺铁性贫血", "胃炎", "菠菜", "血钙", "贫血", "钙", "铁", "𠮷")
-    finder = MentionFinder(Dictionary(names, (("food",),) * len(names)), ("food",))
+    matcher = Matcher({name: number for number, name in enumerate(names)})
     text = "\n".join(["", *sentences, ""])
-    assert sorted(finder.matches(text).T.tolist()) == [
+    assert sorted(matcher.occurrences(text).T.tolist()) == [
         [number, start, start + len(name)]
         for number, name in enumerate(names)
         for start in range(len(text))

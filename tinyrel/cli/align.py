@@ -4,20 +4,20 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from tinyrel.errors import TinyrelError
+
 app = typer.Typer()
 
 Corpora = Annotated[
     list[Path],
     typer.Argument(metavar="CORPUS...", help="JSON Lines, text files, tables, .gz or folders."),
 ]
-Dictionaries = Annotated[
-    list[str],
-    typer.Option(
-        "--dict",
-        metavar="[TYPE=]FILE...",
-        help="A list of names of one type, or a table of names and types. Takes several.",
-    ),
-]
+_DICT_OPTION = typer.Option(
+    "--dict",
+    metavar="[TYPE=]FILE...",
+    help="A list of names of one type, or a table of names and types. Takes several.",
+)
+Dictionaries = Annotated[list[str], _DICT_OPTION]
 SchemaFile = Annotated[
     Path | None, typer.Option(help="Entity types and groups. [default: TinyRel-CM's]")
 ]
@@ -52,8 +52,27 @@ class TakesSeveralDictionaries(TyperCommand):
 @app.command(cls=TakesSeveralDictionaries)
 def align(
     corpora: Corpora,
-    dictionaries: Dictionaries,
     out: Annotated[Path, typer.Option(help="The candidates, as JSON Lines, best first.")],
+    dictionaries: Annotated[list[str] | None, _DICT_OPTION] = None,
+    ner: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help="Find names with a Hugging Face token-classification model, such as "
+            "dslim/bert-base-NER, or with `jieba` for Chinese.",
+        ),
+    ] = None,
+    ner_type: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TAG=TYPE",
+            help="The schema's type for a tag, as in ORG=employer,PER=author. "
+            "[default: matched by name]",
+        ),
+    ] = None,
+    device: Annotated[
+        str | None, typer.Option(help="Where the model runs. [default: cuda if present]")
+    ] = None,
     schema: SchemaFile = None,
     text_field: TextFields = None,
     min_score: Annotated[
@@ -63,7 +82,7 @@ def align(
     workers: Workers = 1,
     scheduler: Scheduler = None,
 ) -> None:
-    """Find sentences that name two entities, and rank them for annotation."""
+    """Find sentences that name two entities, or an event, and rank them for annotation."""
     from tinyrel.crawlers.align import align
     from tinyrel.io.writing import refuse_overwrite
     from tinyrel.schema import load_schema
@@ -74,6 +93,9 @@ def align(
         dictionaries,
         out,
         schema=load_schema(schema),
+        ner=ner,
+        ner_types=_tag_types(split_fields(ner_type)),
+        device=device,
         text_fields=split_fields(text_field),
         min_score=min_score,
         limit=limit,
@@ -81,6 +103,16 @@ def align(
         scheduler=scheduler,
     )
     typer.echo(f"{report.summary()}\nWrote {out}")
+
+
+def _tag_types(pairs: list[str]) -> dict[str, str]:
+    types = {}
+    for pair in pairs:
+        tag, equals, kind = pair.partition("=")
+        if not equals:
+            raise TinyrelError(f"--ner-type takes TAG=TYPE, as in ORG=employer, not {pair!r}")
+        types[tag.strip()] = kind.strip()
+    return types
 
 
 def split_fields(fields: list[str] | None) -> list[str]:
