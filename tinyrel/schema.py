@@ -187,6 +187,10 @@ class Schema(Settings):
         return self.groups[0].is_events
 
     @property
+    def roles(self) -> tuple[str, ...]:
+        return self.groups[0].roles
+
+    @property
     def sets_quorum(self) -> bool:
         """Whether it was given a quorum. If not, a campaign fits one to its team."""
         return "quorum" in self.model_fields_set

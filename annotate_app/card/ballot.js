@@ -1,6 +1,6 @@
 // The voting card: one sentence, its group's labels, and the tools.
 import { fill, h, keyButton, region } from "./dom.js";
-import { hasManyLabels, labelsOf, tagsOf, typesOf } from "./labels.js";
+import { hasManyLabels, headingOf, labelsOf, tagsOf } from "./labels.js";
 import { mender, startMending } from "./mender.js";
 import { showIn } from "./pane.js";
 import { sameSpans, sentence, swapped } from "./sentence.js";
@@ -64,7 +64,7 @@ export function ballot(app, vote, undo) {
       ".tools",
       tool("X", "reject", () => cast("reject")),
       undo && tool("S", "skip", () => cast(null)),
-      head === tail && tool("D", "swap", () => change({ spans: swapped(draft.spans) })),
+      !data.events && head === tail && tool("D", "swap", () => change({ spans: swapped(draft.spans) })),
       tool("M", "mend", () => change({ tool: "mender", mending: startMending(draft.spans) })),
       undo && !data.lead && tool("N", "note", writeNote),
       undo && tool("Z", "undo", undo),
@@ -90,7 +90,7 @@ export function ballot(app, vote, undo) {
     if (element.contains(document.activeElement)) app.takeFocus();
     requestAnimationFrame(() => sheet.scrollIntoView({ block: "nearest" }));
     const changed = !sameSpans(draft.spans, card.spans) && h("span.flag", t("changed"));
-    return [h("span", typesOf(app, card.group).join(" – ")), changed, flag()];
+    return [h("span", headingOf(app, card.group)), changed, flag()];
   }
 
   function drawNote() {

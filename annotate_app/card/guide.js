@@ -1,6 +1,6 @@
 // What an annotator sees first, and again on pressing H: the guidelines and all the labels.
 import { h, keyButton } from "./dom.js";
-import { labelsOf, typesOf } from "./labels.js";
+import { headingOf, labelsOf } from "./labels.js";
 import { startPractice } from "./practice.js";
 
 /** Plain text, where "# " starts a heading and "- " a list item. */
@@ -17,7 +17,7 @@ export function guidelines(app) {
   const { t, data } = app;
   const entry = ({ key, title, explanation }) => [h("dt", key && h("kbd", key), title), h("dd", explanation)];
   const group = (name) =>
-    h("details", h("summary", typesOf(app, name).join(" – ")), h("dl", labelsOf(app, name).map(entry)));
+    h("details", { open: data.events }, h("summary", headingOf(app, name)), h("dl", labelsOf(app, name).map(entry)));
   const needsLetters = Object.values(data.groups).some(({ labels }) => labels.length > 9);
   const element = h(
     ".narrow",

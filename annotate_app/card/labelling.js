@@ -3,7 +3,7 @@ import { ballot } from "./ballot.js";
 import { h, keyButton, region } from "./dom.js";
 import { titleOf } from "./labels.js";
 import { recentList } from "./recent.js";
-import { pair } from "./sentence.js";
+import { markedWords } from "./sentence.js";
 import { RECENT } from "./session.js";
 
 export function labelling(app) {
@@ -43,7 +43,7 @@ export function labelling(app) {
       { disabled: !label, onclick: () => vote({ label, spans }) },
       h("small", name),
       h("b", titleOf(app, card.group, label)),
-      spans && h("span", pair(card.text, spans)),
+      spans && h("span", markedWords(card.text, spans)),
       note && h("q", note),
     );
   }

@@ -23,11 +23,15 @@ export function titleOf(app, group, name) {
 
 /** What marks each role's mention, such as "1 disease". */
 export function tagsOf(app, group) {
+  if (app.data.events) return { trigger: app.t("trigger") };
   const [head, tail] = typesOf(app, group);
   return { head: `1 ${head}`, tail: `2 ${tail}` };
 }
 
-export function typesOf({ data, t }, group) {
+/** A group's heading, such as "disease – food". */
+export const headingOf = (app, group) => (app.data.events ? app.t("which_event") : typesOf(app, group).join(" – "));
+
+function typesOf({ data, t }, group) {
   const { head, tail } = data.groups[group];
   return [head, tail].map((type) => t(data.types[type]) || type);
 }

@@ -73,9 +73,9 @@ function start(data, parent) {
   let language = chosen || data.language;
   let [drawn, screen] = [{}, null];
 
-  /** A phrase by its key, or a wording from the schema. */
+  /** A phrase by its key, or a wording from the schema. Some phrases have a form for events. */
   function t(phrase, values) {
-    const wording = data.words[phrase] ?? phrase;
+    const wording = (data.events && data.words[`${phrase}_event`]) || data.words[phrase] || phrase;
     const text = wording[language] || wording.zh || wording.en || "";
     return values ? text.replace(/\{(\w+)\}/g, (_, name) => values[name]) : text;
   }

@@ -1,7 +1,7 @@
 // Moving a mention: tap its first and last character, or nudge its ends with the arrow keys.
 import { fill, h, keyButton } from "./dom.js";
 import { centre } from "./pane.js";
-import { mention, ROLES, rolesAt, sameSpan, tag } from "./sentence.js";
+import { mention, rolesAt, rolesOf, sameSpan, tag } from "./sentence.js";
 
 // A word of an alphabet is one target. Any other character is its own.
 const TARGETS = /[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}\d]+|./gsu;
@@ -10,7 +10,7 @@ const [START, END] = [0, 1];
 const isSpace = (text) => text?.trim() === "";
 
 /** What the mender has done so far. `anchor` is the first of two taps. */
-export const startMending = (spans) => ({ spans, role: "head", anchor: null });
+export const startMending = (spans) => ({ spans, role: rolesOf(spans)[0], anchor: null });
 
 /** Changes `mending` as the person works. Calls `finish` with the new spans, or null on cancel. */
 export function mender(t, text, mending, tags, finish) {
@@ -64,8 +64,8 @@ export function mender(t, text, mending, tags, finish) {
     const { spans, anchor } = mending;
     fill(caption, t(anchor ? "tap_last" : "tap_first"));
     fill(pane, targets());
-    fill(roles, ROLES.map(roleButton));
-    const done = { onclick: () => finish(spans), disabled: sameSpan(spans.head, spans.tail) };
+    fill(roles, rolesOf(spans).map(roleButton));
+    const done = { onclick: () => finish(spans), disabled: !spans.trigger && sameSpan(spans.head, spans.tail) };
     const cancel = { onclick: () => finish(null) };
     fill(closing, keyButton(".tool", "Escape", cancel, t("cancel")), keyButton(".primary", "Enter", done, t("done")));
     fill(nudges, [

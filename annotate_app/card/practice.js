@@ -3,7 +3,7 @@ import { ballot } from "./ballot.js";
 import { h, keyButton, region } from "./dom.js";
 import { tagsOf, titleOf } from "./labels.js";
 import { showIn } from "./pane.js";
-import { pair, sameSpans, sentence, swapped } from "./sentence.js";
+import { markedWords, sameSpans, sentence, swapped } from "./sentence.js";
 
 const cardAt = (data, index) => ({ ...data.practice[index], item: `practice ${index}` });
 
@@ -48,7 +48,7 @@ export function practice(app) {
     const expected = card.swap ? t("swap_then") + title : title;
     if (!wrong) return t("right", { expected });
     if (wrong === "label") return t("wrong", { expected, given: titleOf(app, card.group, state.answer.label) });
-    const [right, given] = [rightSpans(card), state.answer.spans].map((spans) => pair(card.text, spans));
+    const [right, given] = [rightSpans(card), state.answer.spans].map((spans) => markedWords(card.text, spans));
     return t("wrong_spans", { label: title, expected: right, given });
   }
 

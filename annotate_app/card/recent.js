@@ -1,7 +1,7 @@
 // The last ten responses. Pressing one opens it for editing.
 import { h } from "./dom.js";
 import { titleOf } from "./labels.js";
-import { pair } from "./sentence.js";
+import { markedWords } from "./sentence.js";
 
 export function recentList(app, edit) {
   const list = h("div");
@@ -14,7 +14,7 @@ export function recentList(app, edit) {
       "button.past",
       { onclick: () => edit(entry) },
       h("b", titleOf(app, card.group, label)),
-      h("span.pair", pair(card.text, spans ?? card.spans)),
+      h("span.pair", markedWords(card.text, spans ?? card.spans)),
       h("span.text", card.text),
       note && h("q", note),
     );

@@ -4,19 +4,23 @@
 // Array.from does.
 import { h } from "./dom.js";
 
-export const ROLES = ["head", "tail"];
+const ROLES = ["head", "tail", "trigger"];
 // When the middle of a sentence is folded away, this many characters stay next to each mention.
 const BESIDE_A_FOLD = 16;
 
 export const mention = (text, span) => Array.from(text).slice(...span).join("");
 
-export const pair = (text, spans) => ROLES.map((role) => mention(text, spans[role])).join(" → ");
+export const rolesOf = (spans) => ROLES.filter((role) => role in spans);
 
-export const swapped = ({ head, tail }) => ({ head: tail, tail: head });
+/** The marked words, such as "gout → beer". */
+export const markedWords = (text, spans) => rolesOf(spans).map((role) => mention(text, spans[role])).join(" → ");
+
+/** A trigger stays as it is. */
+export const swapped = (spans) => (spans.trigger ? spans : { head: spans.tail, tail: spans.head });
 
 export const sameSpan = (a, b) => a[0] === b[0] && a[1] === b[1];
 
-export const sameSpans = (a, b) => ROLES.every((role) => sameSpan(a[role], b[role]));
+export const sameSpans = (a, b) => rolesOf(a).every((role) => sameSpan(a[role], b[role]));
 
 /** The classes of the mentions that cover a position, such as ".head.tail". */
 export function rolesAt(spans, position) {

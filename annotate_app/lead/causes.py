@@ -34,7 +34,7 @@ _NOTE = re.compile(
     r"(?:(?P<verb>skipped|guessed): )?(?P<cause>.*?)(?: \(first at (?P<place>.+)\))?", re.DOTALL
 )
 # The columns that a Chinese table has under another name.
-_COLUMN = re.compile(r"\b(?:text|head|tail|label|group|id|annotator)\b")
+_COLUMN = re.compile(r"\b(?:text|head|tail|trigger|label|group|id|annotator)\b")
 
 
 def cause_in_words(t: Translator, message: str) -> str:

@@ -35,11 +35,14 @@ def show_data(campaign: Campaign, t: Translator) -> None:
 
 def _show_upload(campaign: Campaign, t: Translator) -> None:
     st.subheader(t("upload"), anchor=False)
+    hints = {name: f"upload_{name}_hint" for name in _UPLOADS}
+    if campaign.schema.is_events:
+        hints["candidates"] = "upload_event_candidates_hint"
     kind = st.radio(
         t("upload"),
         _UPLOADS,
         format_func=lambda name: t(f"upload_{name}"),
-        captions=[t(f"upload_{name}_hint") for name in _UPLOADS],
+        captions=[t(hint) for hint in hints.values()],
         label_visibility="collapsed",
         key=choice_key("upload"),
     )

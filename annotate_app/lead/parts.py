@@ -100,5 +100,8 @@ def label_title(schema: Schema, t: Translator, group: str, name: str) -> str:
 
 
 def pair_of_types(schema: Schema, t: Translator, group: str) -> str:
+    """A group's heading: its two entity types, or the word for events."""
     found = schema.groups_by_name[group]
+    if found.is_events:
+        return t("events")
     return " – ".join(t(schema.types[name]) or name for name in (found.head, found.tail))

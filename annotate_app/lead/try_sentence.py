@@ -1,6 +1,7 @@
 """The Try section: a typed sentence, its scores, and the accepted instances most like it."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -30,21 +31,25 @@ def show_try(campaign: Campaign, assistant: Assistant, t: Translator) -> None:
         text = st.text_input(
             t("sentence"), max_chars=_LONGEST_TEXT, key="text", persist_state="session"
         )
-        left, middle, right = st.columns(3)
-        head = left.text_input(t("head"), key="head", persist_state="session")
-        tail = middle.text_input(t("tail"), key="tail", persist_state="session")
-        name = right.selectbox(
-            t("types"),
-            ready,
-            format_func=partial(pair_of_types, schema, t),
-            key=choice_key("group"),
-        )
+        columns = st.columns(1 if schema.is_events else 3)
+        names = {
+            role: column.text_input(t(role), key=role, persist_state="session")
+            for role, column in zip(schema.roles, columns, strict=False)
+        }
+        name = ready[0]
+        if not schema.is_events:
+            name = columns[-1].selectbox(
+                t("types"),
+                ready,
+                format_func=partial(pair_of_types, schema, t),
+                key=choice_key("group"),
+            )
         pretrained = st.checkbox(t("pretrained"), key="pretrained")
         if not st.form_submit_button(t("classify"), type="primary"):
             return
     group = schema.groups_by_name[name]
     try:
-        query = _query(text, head, tail, group, t)
+        query = _query(text, names, group, t)
         support = accepted_examples(campaign, group, _EXAMPLES_A_CLASS)
         with st.spinner(t("working"), show_time=True):
             scores, nearest = assistant.classify(support, query, pretrained)
@@ -57,24 +62,19 @@ def show_try(campaign: Campaign, assistant: Assistant, t: Translator) -> None:
     )
 
 
-def _query(typed: str, head: str, tail: str, group: Group, t: Translator) -> Instance:
-    if not (typed.strip() and bare_name(head) and bare_name(tail)):
-        raise TinyrelError(t("fill_in"))
+def _query(typed: str, names: dict[str, str], group: Group, t: Translator) -> Instance:
+    if not (typed.strip() and all(map(bare_name, names.values()))):
+        raise TinyrelError(t("fill_in_event" if group.is_events else "fill_in"))
     try:
-        text, places = locate(typed, {"head": head, "tail": tail})
+        text, places = locate(typed, names)
     except UnclearName as error:
         phrase = "name_repeats" if error.count else "name_absent"
         raise TinyrelError(t(phrase, name=error.name)) from None
-    if places["head"] == places["tail"]:
+    if len(set(places.values())) < len(places):
         raise TinyrelError(t("same_mention"))
-
-    def mention(role: str, type: str) -> Span:
-        start, end = places[role]
-        return Span(start, end, text[start:end], type)
-
-    return Instance(
-        text=text,
-        head=mention("head", group.head),
-        tail=mention("tail", group.tail),
-        group=group.name,
-    )
+    types = {"head": group.head, "tail": group.tail}
+    spans: dict[str, Any] = {
+        role: Span(start, end, text[start:end], types.get(role))
+        for role, (start, end) in places.items()
+    }
+    return Instance(text=text, group=group.name, **spans)

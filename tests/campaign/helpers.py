@@ -8,6 +8,7 @@ from tinyrel.campaign.people import find_person
 from tinyrel.campaign.queue import deal
 from tinyrel.campaign.votes import cast_vote
 from tinyrel.instance import Instance, Span
+from tinyrel.schema import Schema
 
 FORMAT_1 = Path(__file__).parent / "format_1"
 NAMES = list("abcde")
@@ -80,3 +81,16 @@ def write_format_1(kind, folder):
     with closing(sqlite3.connect(kind.file_in(folder))) as sql:
         sql.executescript((FORMAT_1 / f"{kind.KIND}.sql").read_text("utf-8"))
     return folder
+
+
+INCIDENTS = Schema.model_validate(
+    {"events": [{"name": "Attack", "title": "attack"}, {"name": "Arrest"}]}
+)
+
+
+def event(number, label=None):
+    """Its trigger is `opened` at 7-13, which should be `opened fire` at 7-18, or `held` at 7-11."""
+    word, rest = ("held", "a suspect") if label == "Arrest" else ("opened", "fire")
+    trigger = Span(7, 7 + len(word), word)
+    text = f"Police {word} {rest} on day {number}."
+    return Instance(id=f"e{number}", text=text, trigger=trigger, label=label)

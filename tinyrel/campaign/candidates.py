@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tinyrel.campaign.consensus import spans_of
 from tinyrel.campaign.gold import change_gold
@@ -29,10 +29,10 @@ from tinyrel.campaign.vote_tables import label_named
 from tinyrel.errors import TinyrelError, input_error
 from tinyrel.formats import read_with_places
 from tinyrel.formats.records import no_instances, worth_reporting
-from tinyrel.instance import Instance
+from tinyrel.instance import Instance, Span
 from tinyrel.runtime.collector import collector_paused
 from tinyrel.runtime.progress import warn
-from tinyrel.schema import Schema, default_schema
+from tinyrel.schema import Group, Schema, default_schema
 from tinyrel.sources import Data, as_instances, load_source
 
 
@@ -133,12 +133,25 @@ def _add(
 
 def placed_candidate(instance: Instance, schema: Schema, gold: bool = False) -> Instance:
     """The instance with its group, and that group's order and types. Only gold keeps its label."""
-    head, tail = instance.head, instance.tail
-    if head is None or tail is None:
-        raise _RowError(instance, "it is an event; a campaign labels pairs of mentions")
+    try:
+        schema.check_kind(instance)
+    except ValueError as error:
+        raise _RowError(instance, error) from None
     group = schema.group_of(instance)
     if group is None:
         raise _RowError(instance, _no_group(instance, schema))
+    spans: dict[str, Any] = _typed_spans(instance, group)
+    label = _gold_label(instance, group) if gold else None
+    if (instance.group, instance.label, instance.spans) == (group.name, label, spans):
+        return instance
+    return replace(instance, group=group.name, label=label, **spans)
+
+
+def _typed_spans(instance: Instance, group: Group) -> dict[str, Span]:
+    """The spans by role, in the group's order and with its types. A trigger has no type."""
+    head, tail = instance.head, instance.tail
+    if head is None or tail is None:
+        return {role: _with_type(span, None) for role, span in instance.spans.items()}
     if not group.takes(head.type, tail.type):
         if not group.takes(tail.type, head.type):
             raise _RowError(
@@ -147,19 +160,20 @@ def placed_candidate(instance: Instance, schema: Schema, gold: bool = False) -> 
                 f"{group.head} with {group.tail}",
             )
         head, tail = tail, head
-    label = None
-    if gold:
-        if instance.label is None:
-            raise _RowError(instance, "it has no label, which a gold check needs")
-        try:
-            label = label_named(group, instance.label)
-        except TinyrelError as error:
-            raise _RowError(instance, error) from None
-    wanted = (group.name, group.head, group.tail, label)
-    if head is instance.head and (instance.group, head.type, tail.type, instance.label) == wanted:
-        return instance
-    head, tail = replace(head, type=group.head), replace(tail, type=group.tail)
-    return replace(instance, head=head, tail=tail, group=group.name, label=label)
+    return {"head": _with_type(head, group.head), "tail": _with_type(tail, group.tail)}
+
+
+def _with_type(span: Span, type: str | None) -> Span:
+    return span if span.type == type else replace(span, type=type)
+
+
+def _gold_label(instance: Instance, group: Group) -> str:
+    if instance.label is None:
+        raise _RowError(instance, "it has no label, which a gold check needs")
+    try:
+        return label_named(group, instance.label)
+    except TinyrelError as error:
+        raise _RowError(instance, error) from None
 
 
 def _no_group(instance: Instance, schema: Schema) -> str:

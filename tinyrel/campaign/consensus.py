@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tinyrel.errors import TinyrelError
-from tinyrel.instance import Instance, Span
+from tinyrel.instance import Instance, Span, identity_of
 from tinyrel.schema import REJECT, Group, Quorum
 from tinyrel.settings import validated
 from tinyrel.text import Range
 
 Spans = Mapping[str, Range]
-"""Where a vote puts each mention, such as `{"head": (0, 2), "tail": (8, 10)}`."""
+"""A vote's spans by role, such as `{"head": (0, 2), "tail": (8, 10)}`, or a trigger."""
 
-Offsets = tuple[int, int, int, int]
-"""Spans as a table's row has them: the head's start and end, then the tail's."""
+Offsets = tuple[int, ...]
+"""Spans as a row has them: the start and end of the head and then the tail, or of the trigger."""
 
 State = Literal["open", "accepted", "rejected", "unresolved", "adjudicated"]
 
@@ -58,28 +58,26 @@ def decide(answers: Sequence[Answer], quorum: Quorum) -> Outcome:
     return Outcome("open", None, quorum.agree - support)
 
 
-def mentions(candidate: Instance) -> tuple[Span, Span]:
-    if candidate.head is None or candidate.tail is None:
-        raise TinyrelError(f"{candidate.id} is an event; a campaign labels pairs of mentions")
-    return candidate.head, candidate.tail
-
-
 def spans_of(candidate: Instance) -> Spans:
-    head, tail = mentions(candidate)
-    return {"head": (head.start, head.end), "tail": (tail.start, tail.end)}
+    return {role: (span.start, span.end) for role, span in candidate.spans.items()}
 
 
 def swapped(spans: Spans) -> Spans:
-    return {"head": spans["tail"], "tail": spans["head"]}
+    """With head and tail exchanged. A trigger stays as it is."""
+    return spans if "trigger" in spans else {"head": spans["tail"], "tail": spans["head"]}
 
 
 def to_spans(offsets: Sequence[int]) -> Spans:
-    head_start, head_end, tail_start, tail_end = offsets
-    return {"head": (head_start, head_end), "tail": (tail_start, tail_end)}
+    match offsets:
+        case [head_start, head_end, tail_start, tail_end]:
+            return {"head": (head_start, head_end), "tail": (tail_start, tail_end)}
+        case [start, end]:
+            return {"trigger": (start, end)}
+    raise TinyrelError("give four offsets for a head and a tail, or two for a trigger")
 
 
 def to_offsets(spans: Spans) -> Offsets:
-    return (*spans["head"], *spans["tail"])
+    return spans["trigger"] if "trigger" in spans else (*spans["head"], *spans["tail"])
 
 
 def offsets_of(candidate: Instance) -> Offsets:
@@ -87,7 +85,12 @@ def offsets_of(candidate: Instance) -> Offsets:
 
 
 def reversed_offsets(offsets: Offsets) -> Offsets:
-    return offsets[2:] + offsets[:2]
+    return to_offsets(swapped(to_spans(offsets)))
+
+
+def identity_at(text: str, offsets: Offsets) -> str:
+    """The identity of the instance that has this text and these offsets."""
+    return identity_of(text, list(to_spans(offsets).values()))
 
 
 def answer_for(candidate: Instance, group: Group, label: str, spans: Spans | None = None) -> Answer:
@@ -101,8 +104,8 @@ def answer_for(candidate: Instance, group: Group, label: str, spans: Spans | Non
     if spans is None:
         return Answer(label)
     spans = _checked(spans, candidate)
-    if group.head != group.tail:
-        # The types say which mention is the head, so a swap says nothing.
+    if group.is_events or group.head != group.tail:
+        # A trigger has no direction, and two types say which is the head. So a swap says nothing.
         if swapped(spans) == given:
             spans = given
     elif not known.directed and _head_is_first(spans) != _head_is_first(given):
@@ -111,11 +114,13 @@ def answer_for(candidate: Instance, group: Group, label: str, spans: Spans | Non
 
 
 def _checked(spans: Spans, candidate: Instance) -> Spans:
-    """The spans as tuples, if they mark two different parts of the candidate's text."""
+    """The spans as tuples, if they give each of the candidate's roles its own part of the text."""
     checked = {role: (start, end) for role, (start, end) in spans.items()}
-    is_a_pair = checked.keys() == {"head", "tail"} and checked["head"] != checked["tail"]
-    if not is_a_pair or not all(0 <= a < b <= len(candidate.text) for a, b in checked.values()):
-        raise TinyrelError(f"the offsets {checked} do not mark two mentions of {candidate.id}")
+    are_in_text = all(0 <= start < end <= len(candidate.text) for start, end in checked.values())
+    are_distinct = len(set(checked.values())) == len(checked)
+    if checked.keys() != candidate.spans.keys() or not (are_in_text and are_distinct):
+        wanted = "a trigger" if candidate.trigger else "two mentions"
+        raise TinyrelError(f"the offsets {checked} do not mark {wanted} of {candidate.id}")
     return checked
 
 
@@ -130,11 +135,11 @@ def unknown_label(group: Group, label: str) -> TinyrelError:
 
 def answered(candidate: Instance, answer: Answer) -> Instance:
     """The candidate with the answer's label and mentions."""
-    head, tail = mentions(candidate)
-    if answer.spans:
-        head = _moved(head, answer.spans["head"], candidate.text)
-        tail = _moved(tail, answer.spans["tail"], candidate.text)
-    return replace(candidate, label=answer.label, head=head, tail=tail)
+    moved: dict[str, Any] = {
+        role: _moved(candidate.spans[role], place, candidate.text)
+        for role, place in (answer.spans or {}).items()
+    }
+    return replace(candidate, label=answer.label, **moved)
 
 
 def _moved(mention: Span, place: Range, text: str) -> Span:

@@ -1,14 +1,14 @@
 """What annotators read and practise before they start, written in TOML."""
 
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
 from tinyrel.campaign.consensus import answer_for
 from tinyrel.errors import TinyrelError
-from tinyrel.instance import Instance, Span
-from tinyrel.schema import Schema, Wording, default_schema
+from tinyrel.instance import SPAN_ROLES, Instance, Span
+from tinyrel.schema import EVENTS, Schema, Wording, default_schema
 from tinyrel.settings import Settings, read_settings
 from tinyrel.text import locate
 
@@ -19,9 +19,11 @@ class Exercise(Settings):
     """A practice sentence. A mention that occurs more than once is put in [brackets] in it."""
 
     text: str
-    head: str
-    tail: str
-    group: str
+    head: str = ""
+    tail: str = ""
+    trigger: str = ""
+    """An event's, in place of `head` and `tail`."""
+    group: str = EVENTS
     label: str
     swap: bool = False
     """The right answer swaps the two mentions first."""
@@ -29,15 +31,22 @@ class Exercise(Settings):
 
     @model_validator(mode="after")
     def _mentions_are_clear(self) -> Self:
-        if self.candidate.head == self.candidate.tail:
+        if len(set(self.candidate.spans.values())) < len(self.candidate.spans):
             raise ValueError("the head and the tail are the same mention")
+        if self.trigger and self.swap:
+            raise ValueError("an event has nothing to swap")
+        if not self.trigger and "group" not in self.model_fields_set:
+            raise ValueError("a pair of mentions needs its group")
         return self
 
     @property
     def candidate(self) -> Instance:
-        text, found = locate(self.text, {"head": self.head, "tail": self.tail})
-        head, tail = (Span(start, end, text[start:end]) for start, end in found.values())
-        return Instance(text=text, head=head, tail=tail, group=self.group)
+        names = {role: name for role in SPAN_ROLES if (name := getattr(self, role))}
+        text, found = locate(self.text, names)
+        spans: dict[str, Any] = {
+            role: Span(start, end, text[start:end]) for role, (start, end) in found.items()
+        }
+        return Instance(text=text, group=self.group, **spans)
 
 
 class Guide(Settings):
@@ -47,6 +56,10 @@ class Guide(Settings):
 
     def check(self, schema: Schema) -> None:
         for exercise in self.practice:
+            try:
+                schema.check_kind(exercise.candidate)
+            except ValueError as error:
+                raise TinyrelError(f"in the practice, {exercise.text[:20]!r}: {error}") from None
             if not (group := schema.groups_by_name.get(exercise.group)):
                 raise TinyrelError(f"the practice uses {exercise.group!r}, which is not a group")
             answer_for(exercise.candidate, group, exercise.label)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import orjson
 
-from tinyrel.campaign.consensus import offsets_of
+from tinyrel.campaign.consensus import spans_of, swapped
 from tinyrel.campaign.queue import starting_ranks
 from tinyrel.campaign.store import Campaign
 from tinyrel.episodes import seeded_rng
@@ -53,9 +53,8 @@ class StoredItems:
 
 
 def turned_identity(candidate: Instance) -> str:
-    """The identity that the candidate would have with its head and tail exchanged."""
-    head_start, head_end, tail_start, tail_end = offsets_of(candidate)
-    return identity_of(candidate.text, [(tail_start, tail_end), (head_start, head_end)])
+    """The identity that the candidate would have if turned round. An event keeps its own."""
+    return identity_of(candidate.text, list(swapped(spans_of(candidate)).values()))
 
 
 def insert_items(campaign: Campaign, by_identity: Mapping[str, Instance], gold: bool) -> None:

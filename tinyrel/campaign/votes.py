@@ -50,7 +50,7 @@ def cast_vote(
 ) -> None:
     """Vote for a label or `reject`, or skip with None, in place of the person's earlier response.
 
-    Swapped or mended mentions are given as `spans`, or as four `offsets`.
+    Swapped or mended mentions are given as `spans`, or as `offsets`.
     A vote is kept even if its lease ran out or the item was decided meanwhile. `seconds` is the
     time spent on the item, and `at` is when the person voted, if that was not just now.
     """

@@ -60,14 +60,18 @@ def print_status(status: "Status") -> None:
 
 
 def print_doubts(doubts: Sequence[dict[str, Any]]) -> None:
+    from tinyrel.instance import SPAN_ROLES
+
     print(f"Accepted items that look mislabelled: {len(doubts)}")
     if doubts:
+        roles = [role for role in SPAN_ROLES if role in doubts[0]]
         _print_table(
-            ("Id", "Accepted as", "The model says", "Head", "Tail", "Text"),
+            ("Id", "Accepted as", "The model says", *map(str.capitalize, roles), "Text"),
             (
                 (
                     *(one["id"], one["label"], f"{one['guess']} ({one['probability']:.0%})"),
-                    *(one["head"]["text"], one["tail"]["text"], one["text"]),
+                    *(one[role]["text"] for role in roles),
+                    one["text"],
                 )
                 for one in doubts
             ),

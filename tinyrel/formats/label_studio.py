@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from tinyrel.formats.documents import Document, stored_beside
@@ -59,18 +60,38 @@ def parse(task: Record) -> Iterator[Found]:
         yield "skipped: annotators differ; `campaign import-votes` takes votes"
 
 
-def read_votes(path: Path, notes: Counter[str] | None = None) -> Iterator[tuple[str, Instance]]:
-    """Each annotator's relations, with the annotator's e-mail address or else their number."""
-    for _, vote in counted(parse_rows(path, json_records(path), _votes), notes):
+def read_votes(
+    path: Path, notes: Counter[str] | None = None, *, events: bool = False
+) -> Iterator[tuple[str, Instance]]:
+    """Each annotator's relations, with the annotator's e-mail address or else their number.
+
+    With `events`, each region is a trigger instead, and its label the type of event.
+    """
+    votes = partial(_votes, events=events)
+    for _, vote in counted(parse_rows(path, json_records(path), votes), notes):
         yield vote
 
 
-def _votes(task: Record) -> Iterator[tuple[str, Instance] | str]:
+def _votes(task: Record, events: bool) -> Iterator[tuple[str, Instance] | str]:
     for annotation in _annotations(task):
         who = annotation["completed_by"]
         annotator = str(who.get("email") or who["id"] if isinstance(who, dict) else who)
-        for found in list(_relations(task, annotation)) or [NO_RELATION]:
+        if events:
+            marked = list(_events(task, annotation)) or ["skipped: no trigger is marked"]
+        else:
+            marked = list(_relations(task, annotation)) or [NO_RELATION]
+        for found in marked:
             yield found if isinstance(found, str) else (annotator, found)
+
+
+def _events(task: Record, annotation: Record) -> Iterator[Found]:
+    regions = list(_regions(annotation["result"] or []).values())
+    text = _annotated_text(task["data"], regions)
+    # The task's id names one candidate, so it cannot stand for several triggers.
+    task_id = name_of(task["data"].get("id")) if len(regions) == 1 else None
+    for region in regions:
+        if trigger := (yield from _span(text, region)):
+            yield Instance(id=task_id or "", text=text, trigger=trigger, label=trigger.type)
 
 
 def _is_our_candidate(prediction: object) -> bool:

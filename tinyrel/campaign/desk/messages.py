@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
+from tinyrel.campaign.consensus import spans_of
 from tinyrel.instance import Instance
 from tinyrel.text import Range
 
@@ -64,5 +65,4 @@ class Event(BaseModel):
 
 
 def sentence(instance: Instance) -> Json:
-    spans = {role: (span.start, span.end) for role, span in instance.spans.items()}
-    return {"text": instance.text, "spans": spans}
+    return {"text": instance.text, "spans": spans_of(instance)}

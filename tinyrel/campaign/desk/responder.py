@@ -54,6 +54,7 @@ class Responder(ABC):
     def briefing(self) -> Json:
         schema, guide = self.campaign.schema, self.campaign.guide
         return {
+            "events": schema.is_events,
             "types": {name: wording.model_dump() for name, wording in schema.types.items()},
             "groups": {
                 group.name: group.model_dump()

@@ -7,17 +7,12 @@ from pathlib import Path
 
 import orjson
 
-from tinyrel.campaign.consensus import Answer, to_offsets
+from tinyrel.campaign.consensus import Answer, Spans, to_offsets
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.vote_tables.labels import skip_spellings
-from tinyrel.campaign.vote_tables.rows import OFFSET_COLUMNS, REVIEWED, RULING_COLUMNS, SETTLED
+from tinyrel.campaign.vote_tables.rows import REVIEWED, RULING_COLUMNS, SETTLED, offset_columns
 from tinyrel.io.tables import write_table
 
-_COLUMNS = (
-    *("annotator", "id", "label", *OFFSET_COLUMNS, "note", "seconds", "time", "group", "state"),
-    *("chosen_by", "text", "head", "tail", "candidate_offsets", "full_share", "simulated"),
-    *("past_limit", *RULING_COLUMNS),
-)
 _ITEM_FIELDS = "items.id, key, grp, state, chosen, sampled, record"
 _RESPONSES = f"""
     SELECT name, simulated, responses.label, responses.spans, note, seconds, at, {_ITEM_FIELDS}
@@ -29,17 +24,22 @@ _RULINGS_ALONE = f"""
     FROM rulings CROSS JOIN items ON items.id = item
     WHERE NOT EXISTS (SELECT 1 FROM responses WHERE item = items.id) ORDER BY rulings.id
 """
-_NO_OFFSETS = (None,) * len(OFFSET_COLUMNS)
 _NO_RULING = (None,) * len(RULING_COLUMNS)
 
 
 def export_votes(campaign: Campaign, path: Path | str) -> None:
     """Write every vote and skip, with how its item was chosen and settled, for `import_votes`.
 
-    `head` and `tail` are the mentions as the vote has them. Offsets mark swaps and mends.
+    `head` and `tail`, or `trigger`, are as the vote has them. Offsets mark swaps and mends.
     """
     with campaign.reading():
-        write_table(Path(path), _COLUMNS, _vote_rows(campaign))
+        roles = campaign.schema.roles
+        columns = (
+            *("annotator", "id", "label", *offset_columns(roles), "note", "seconds", "time"),
+            *("group", "state", "chosen_by", "text", *roles, "candidate_offsets", "full_share"),
+            *("simulated", "past_limit", *RULING_COLUMNS),
+        )
+        write_table(Path(path), columns, _vote_rows(campaign))
 
 
 def _vote_rows(campaign: Campaign) -> Iterator[Sequence[object]]:
@@ -50,7 +50,8 @@ def _vote_rows(campaign: Campaign) -> Iterator[Sequence[object]]:
             "SELECT item, review, label, spans, accepted_label FROM rulings"
         )
     }
-    most = campaign.schema.quorum.annotators
+    most, roles = campaign.schema.quorum.annotators, campaign.schema.roles
+    no_offsets = (None,) * len(offset_columns(roles))
     votes_so_far: Counter[int] = Counter()
     for query in (_RESPONSES, _RULINGS_ALONE):
         for row in campaign.sql.execute(query):
@@ -63,10 +64,10 @@ def _vote_rows(campaign: Campaign) -> Iterator[Sequence[object]]:
             elif name:
                 label = skip_word[group]
             marked = Answer.from_row(label, spans).spans if spans else None
-            offsets = to_offsets(marked) if marked else None
+            offsets = to_offsets(marked) if marked else no_offsets
             yield (
-                *(name, key, label, *(offsets or _NO_OFFSETS), note, seconds, _timestamp(at)),
-                *(group, state, chosen, *_sentence_cells(record, offsets)),
+                *(name, key, label, *offsets, note, seconds, _timestamp(at)),
+                *(group, state, chosen, *_sentence_cells(record, roles, marked)),
                 "yes" if sampled else "no",
                 "yes" if simulated else None,
                 "yes" if past_limit else None,
@@ -74,16 +75,14 @@ def _vote_rows(campaign: Campaign) -> Iterator[Sequence[object]]:
             )
 
 
-def _sentence_cells(record: bytes, offsets: Sequence[int] | None) -> tuple[str, str, str, str]:
+def _sentence_cells(record: bytes, roles: Sequence[str], marked: Spans | None) -> list[str]:
     """The text, the names at the vote's offsets, and the candidate's own offsets."""
     # Building an Instance for each row would double the time of a large export.
     fields = orjson.loads(record)
-    text, head, tail = fields["text"], fields["head"], fields["tail"]
-    given = f"{head['start']} {head['end']} {tail['start']} {tail['end']}"
-    if offsets is None:
-        return text, head["text"], tail["text"], given
-    head_start, head_end, tail_start, tail_end = offsets
-    return text, text[head_start:head_end], text[tail_start:tail_end], given
+    text = fields["text"]
+    given = " ".join([f"{fields[role]['start']} {fields[role]['end']}" for role in roles])
+    names = [text[slice(*marked[role])] if marked else fields[role]["text"] for role in roles]
+    return [text, *names, given]
 
 
 def export_history(campaign: Campaign, path: Path | str) -> None:

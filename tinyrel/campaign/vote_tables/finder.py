@@ -3,11 +3,11 @@
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from tinyrel.campaign.consensus import Offsets, mentions, offsets_of, reversed_offsets
+from tinyrel.campaign.consensus import Offsets, identity_at, offsets_of, reversed_offsets
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.vote_tables.rows import Reference
 from tinyrel.errors import TinyrelError
-from tinyrel.instance import Instance, identity_of
+from tinyrel.instance import Instance
 
 
 class NoSuchItemError(TinyrelError):
@@ -70,7 +70,7 @@ class ItemFinder:
         )
 
     def _with_spans(self, text: str, offsets: Offsets) -> list[Found]:
-        return self._select("identity = ?", identity_of(text, [offsets[:2], offsets[2:]]))
+        return self._select("identity = ?", identity_at(text, offsets))
 
     def _with_mentions(self, row: Reference) -> list[Found]:
         """The items with the row's text and, if it gives them, its offsets or else its names."""
@@ -111,6 +111,5 @@ class ItemFinder:
         return [Found(*row) for row in self._campaign.rows(query, value)]
 
 
-def _names(candidate: Instance) -> tuple[str, str]:
-    head, tail = mentions(candidate)
-    return head.text, tail.text
+def _names(candidate: Instance) -> tuple[str, ...]:
+    return tuple(span.text for span in candidate.spans.values())

@@ -59,7 +59,7 @@ def import_votes(
         # Checking takes no lock. Votes that are cast meanwhile count as cast after the import.
         with campaign.reading():
             plan = _Plan(campaign, path, add_annotators, replace)
-            for row in read_vote_rows(path, plan.skipped):
+            for row in read_vote_rows(path, campaign.schema.roles, plan.skipped):
                 plan.add(row)
         parts = pack(plan.take_changes())
         commit_import(campaign, parts, plan.enrol_people)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +12,11 @@ from tinyrel.errors import TinyrelError, input_error
 from tinyrel.io.tables import read_table
 from tinyrel.selection import CHOSEN_BY
 
-OFFSET_COLUMNS = ("head_start", "head_end", "tail_start", "tail_end")
 RULING_COLUMNS = ("ruling_kind", "ruling", "ruling_offsets", "ruling_before")
 SETTLED, REVIEWED = "settled", "reviewed"
 
 _OPTIONAL_COLUMNS = (
-    *("id", "text", "head", "tail", "candidate_offsets", *OFFSET_COLUMNS, "note"),
+    *("id", "text", "candidate_offsets", "note"),
     *("simulated", "past_limit", "state", "chosen_by", "full_share", *RULING_COLUMNS),
 )
 _UNKNOWN_CHOICE = "skipped: a value of chosen_by that tinyrel does not know"
@@ -32,8 +31,8 @@ class Reference(NamedTuple):
     candidate_offsets: Offsets | None = None
     offsets: Offsets | None = None
     """The vote's own mentions, which may be swapped or mended."""
-    names: tuple[str, str] = ("", "")
-    """The head and the tail."""
+    names: tuple[str, ...] = ()
+    """The head and the tail, or the trigger."""
 
 
 class RulingCells(NamedTuple):
@@ -60,27 +59,34 @@ class VoteRow(NamedTuple):
     ruling: RulingCells | None = None
 
 
-def read_vote_rows(path: Path, skipped: Counter[str]) -> Iterator[VoteRow]:
+@cache
+def offset_columns(roles: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"{role}_{edge}" for role in roles for edge in ("start", "end"))
+
+
+def read_vote_rows(path: Path, roles: tuple[str, ...], skipped: Counter[str]) -> Iterator[VoteRow]:
     """The file's rows. What holds no vote is counted in `skipped`, by reason."""
     if path.suffix.lower() == ".json":
-        yield from _label_studio_rows(path, skipped)
+        yield from _label_studio_rows(path, roles, skipped)
         return
     table = read_table(
         path,
         ("annotator", "label"),
-        _OPTIONAL_COLUMNS,
+        (*_OPTIONAL_COLUMNS, *roles, *offset_columns(roles)),
         aliases={"note": ["备注"]},
         verbatim=["text"],
     )
     for line, cells in table:
         try:
-            yield _table_row(line, cells, skipped)
+            yield _table_row(line, cells, roles, skipped)
         except TinyrelError as error:
             raise input_error(path, line, error) from None
 
 
-def _table_row(line: int, cells: dict[str, str], skipped: Counter[str]) -> VoteRow:
-    ruling = _ruling(cells) if cells["ruling_kind"] else None
+def _table_row(
+    line: int, cells: dict[str, str], roles: tuple[str, ...], skipped: Counter[str]
+) -> VoteRow:
+    ruling = _ruling(cells, roles) if cells["ruling_kind"] else None
     if ruling is None or cells["annotator"] or cells["label"]:
         for column in ("annotator", "label"):
             if not cells[column]:
@@ -91,9 +97,9 @@ def _table_row(line: int, cells: dict[str, str], skipped: Counter[str]) -> VoteR
     reference = Reference(
         cells["id"],
         text,
-        _offsets(cells["candidate_offsets"].split()),
-        _offsets([cells[column] for column in OFFSET_COLUMNS]),
-        (cells["head"], cells["tail"]),
+        _offsets(cells["candidate_offsets"].split(), roles),
+        _offsets([cells[column] for column in offset_columns(roles)], roles),
+        tuple(cells[role] for role in roles),
     )
     chosen = _keyword(cells["chosen_by"])
     if chosen and chosen not in CHOSEN_BY:
@@ -115,30 +121,33 @@ def _keyword(cell: str) -> str:
     return folded(cell).rstrip(".。")
 
 
-def _ruling(cells: dict[str, str]) -> RulingCells:
+def _ruling(cells: dict[str, str], roles: tuple[str, ...]) -> RulingCells:
     kind, label, offsets, before = (cells[column] for column in RULING_COLUMNS)
     if _keyword(kind) not in (SETTLED, REVIEWED):
         raise TinyrelError(f"the ruling_kind is {kind!r}; use {SETTLED} or {REVIEWED}")
-    return RulingCells(label, _offsets(offsets.split()), _keyword(kind) == REVIEWED, before)
+    return RulingCells(label, _offsets(offsets.split(), roles), _keyword(kind) == REVIEWED, before)
 
 
-def _offsets(cells: Sequence[str]) -> Offsets | None:
+def _offsets(cells: Sequence[str], roles: tuple[str, ...]) -> Offsets | None:
     if not any(cells):
         return None
     # pandas writes whole numbers as 8.0 in a column that has empty cells.
     digits = [cell.removesuffix(".0") for cell in cells]
-    if len(digits) != 4 or not all(cell.isdecimal() and len(cell) < 10 for cell in digits):
-        raise TinyrelError("give all four offsets as whole numbers, or none")
-    head_start, head_end, tail_start, tail_end = map(int, digits)
-    return head_start, head_end, tail_start, tail_end
+    are_numbers = all(cell.isdecimal() and len(cell) < 10 for cell in digits)
+    if len(digits) != 2 * len(roles) or not are_numbers:
+        wanted = "both" if "trigger" in roles else "all four"
+        raise TinyrelError(f"give {wanted} offsets as whole numbers, or none")
+    return tuple(map(int, digits))
 
 
-def _label_studio_rows(path: Path, skipped: Counter[str]) -> Iterator[VoteRow]:
+def _label_studio_rows(
+    path: Path, roles: tuple[str, ...], skipped: Counter[str]
+) -> Iterator[VoteRow]:
     from tinyrel.formats.label_studio import read_votes
 
     notes: Counter[str] = Counter()
-    for name, instance in read_votes(path, notes):
-        place = f"{name}'s relation in {instance.text[:20]!r}"
+    for name, instance in read_votes(path, notes, events="trigger" in roles):
+        place = f"{name}'s {'event' if instance.trigger else 'relation'} in {instance.text[:20]!r}"
         if instance.label is None:
             raise input_error(path, place, "it has no label")
         reference = Reference(instance.id, instance.text, offsets=offsets_of(instance))

@@ -120,14 +120,16 @@ def _print_list(
 ) -> None:
     """Print instances as JSON, or one a line with these fields, the mentions and the text."""
     from tinyrel.cli.campaign_tables import print_json
+    from tinyrel.instance import SPAN_ROLES
 
     if as_json:
         print_json(records)
     elif not records:
         print(if_none)
     else:
-        print(*fields, "head", "tail", "text", sep="\t")
+        roles = [role for role in SPAN_ROLES if role in records[0]]
+        print(*fields, *roles, "text", sep="\t")
         for record in records:
-            texts = (record["head"]["text"], record["tail"]["text"], record["text"])
+            texts = (*(record[role]["text"] for role in roles), record["text"])
             cells = [str(cell) for cell in (*(record[name] for name in fields), *texts)]
             print(*(" ".join(cell.split()) for cell in cells), sep="\t")

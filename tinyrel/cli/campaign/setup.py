@@ -72,6 +72,7 @@ def create(
     from tinyrel.campaign.settings import CampaignSettings
     from tinyrel.campaign.status import campaign_progress
     from tinyrel.campaign.store import Campaign
+    from tinyrel.errors import input_error
     from tinyrel.instance import Instance
     from tinyrel.runtime.progress import notice
     from tinyrel.schema import load_schema
@@ -82,6 +83,9 @@ def create(
     if candidates and not schema:
         source = load_source(candidates)
         chosen, given = source.schema or chosen, source.instances
+        if source.instances[0].trigger and not chosen.is_events:
+            cause = "these are events; give --schema a file that lists their types under [[events]]"
+            raise input_error(candidates, None, cause)
     if quorum:
         chosen = chosen.changed(quorum=parse_quorum(quorum))
     names = split_names(annotators)
