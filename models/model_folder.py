@@ -20,7 +20,7 @@ from tinyrel.models.common.traits import several_sources, traits_of
 from tinyrel.models.config import PATH_SETTINGS, Config
 from tinyrel.models.methods.base import Method
 from tinyrel.models.parts import DataTraits, Preset
-from tinyrel.models.presets import resolve, restored
+from tinyrel.models.presets import refuse_chosen, resolve, restored
 from tinyrel.models.registry import absolute
 from tinyrel.models.training.fitting import Job, build_model, fit_model
 from tinyrel.models.training.record import Training
@@ -109,6 +109,7 @@ def _refuse_unusable(config: Config) -> None:
         raise TinyrelError(
             f"a model for `predict` needs the method ridge or a subclass, not {config.method.name}"
         )
+    refuse_chosen(config, {"statements"}, "on training")
     for part in config.parts:
         if part.prototype is not None or part.name.startswith("__main__:") or "<" in part.name:
             raise TinyrelError(

@@ -112,11 +112,18 @@ def _refuse_idle_settings(preset: Preset, config: Config) -> None:
         )
     if preset == "paper" and "steps" not in read:
         raise TinyrelError(f"the paper preset has no effect on {system}")
+    if config.statements and "statements" not in read:
+        raise TinyrelError(
+            f"{config.method.short_name} cannot read statements; "
+            "use ridge, llm, or a TextMethod whose `settings` include them"
+        )
     refuse_chosen(config, SETTINGS - read, f"on {system}")
     if not config.steps:
         refuse_chosen(config, EPISODE_SETTINGS | {"dropout"}, "with no training steps")
     if not config.support_classifier:
         refuse_chosen(config, {"fast_learning_rate"}, "without the support classifier")
+    if not config.statements:
+        refuse_chosen(config, {"judge"}, "without --statements")
 
 
 def refuse_chosen(config: Config, idle: set[str] | frozenset[str], reason: str) -> None:

@@ -74,6 +74,7 @@ METHODS = Registry(
         "matching": "tinyrel.models.methods.matching:Matching",
         "proto-att": "tinyrel.models.methods.proto_att:ProtoAtt",
         "relation": "tinyrel.models.methods.relation:Relation",
+        "llm": "tinyrel.models.methods.llm:LanguageModel",
     },
 )
 ENCODERS = Registry(

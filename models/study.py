@@ -1,6 +1,7 @@
 """A model's answers to a study's own questions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from tinyrel.campaign.study import UNGROUPED, Study
@@ -13,6 +14,7 @@ from tinyrel.models.presets import resolve
 from tinyrel.models.training.record import Training
 from tinyrel.runtime.progress import warn
 from tinyrel.sources import Source, load_source
+from tinyrel.sources.statements import statements_of
 
 # The rest of a model's name says what became of these.
 _DESCRIBED = ("method", "steps", "train")
@@ -34,7 +36,10 @@ def score_on_study(study: Study, **settings: Any) -> str:
     trainings, predictions = [], []
     for group in study.groups:
         test = [instance for instance in own.instances if instance.group == group.name]
-        fold = make_fold(group.name or UNGROUPED, test, sources, design.protocol)
+        fold = make_fold(group.name or UNGROUPED, test, sources, design.protocol, own.schema)
+        if config.statements:
+            statements = statements_of(test, own.schema, chinese=config.data.chinese)
+            fold = replace(fold, statements=statements)
         predicted, training = run_fold(fold, group.episodes, config, choose_device(design.device))
         trainings.append(training)
         predictions.append(predicted)

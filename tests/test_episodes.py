@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tinyrel.episodes import sample_episodes
+from tinyrel.episodes import NONE_OF_THE_ABOVE, sample_episodes
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance, Span
 
@@ -41,6 +41,22 @@ def test_a_seed_fixes_the_episodes_and_class_order_is_shuffled():
     assert len(np.unique(long.classes, axis=0)) == 6
 
 
+@given(st.sampled_from([(0.15, 2), (0.5, 10), (0.9, 90)]), st.integers(0, 3), st.integers(0, 99))
+def test_none_of_the_above_queries_are_added_from_the_other_classes(asked, shots, seed):
+    (share, count), instances = asked, events(4, 40, 20)
+    settings = {"ways": 2, "shots": shots, "count": 3, "seed": seed}
+    plain = sample_episodes(instances, **settings)
+    episodes = sample_episodes(instances, **settings, nota=share)
+    assert (episodes.support == plain.support).all()
+    assert (episodes.queries[:, :10] == plain.queries).all()
+    assert episodes.targets[:, 10:].tolist() == [[NONE_OF_THE_ABOVE] * count] * 3
+    for classes, support, queries in zip(
+        episodes.classes, episodes.support, episodes.queries[:, 10:], strict=True
+    ):
+        assert not {instances[n].label for n in queries} & {episodes.labels[n] for n in classes}
+        assert not {instances[n].text for n in queries} & {instances[n].text for n in support.flat}
+
+
 def test_only_the_paper_protocol_lets_a_sentence_repeat():
     instances = events(2, 12, 1)
     assert len(sample_episodes(instances, shots=5, count=2, protocol="paper")) == 2
@@ -53,6 +69,8 @@ def test_only_the_paper_protocol_lets_a_sentence_repeat():
     [
         (events(2, 9, 9), {}, "class L0 has 9 instances, but 5 shots and 5 queries need 10"),
         (events(3, 20, 20), {"ways": 5}, "5-way episodes need that many classes, but there are 3"),
+        (events(3, 20, 20), {"ways": 3, "nota": 0.5}, "3-way episodes need 4 classes, so that one"),
+        (events(3, 20, 20), {"nota": 1}, "nota must be a share from 0 to 0.9"),
         ([replace(events(1, 1, 1)[0], label=None)], {}, "has no label"),
     ],
 )

@@ -1,7 +1,6 @@
 """The one evaluator: encode each instance once, then score episodes as index operations."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -14,11 +13,9 @@ from tinyrel.models.common.devices import seeded
 from tinyrel.models.encoders.base import Inputs
 from tinyrel.models.methods.base import EpisodeBatch, Method
 from tinyrel.runtime.progress import tracked
+from tinyrel.sources.statements import Statements
 
 _MORE_EPISODES_ON_A_GPU = 16
-
-Statements = Mapping[str, str | None]
-"""Each label's statement. An NA label has None."""
 
 
 def predict_cells(
@@ -37,9 +34,14 @@ def predict(model: Method, encoded: Inputs, episodes: Episodes) -> Indexes:
     return choices(_scores(model, encoded, episodes), episodes.ways)
 
 
-def choices(scores: Tensor, ways: int) -> Indexes:
-    """[E, M]: the best class of each query. A score after the last class's is for none of them."""
+def choices(scores: Tensor, ways: int, threshold: float | None = None) -> Indexes:
+    """[E, M]: the best class of each query.
+
+    It is none of the above if a score after the last class's wins, or all are under `threshold`.
+    """
     best = scores.argmax(-1).numpy()
+    if threshold is not None:
+        best[(scores.amax(-1) < threshold).numpy()] = ways
     return np.where(best == ways, NONE_OF_THE_ABOVE, best)
 
 
@@ -67,18 +69,15 @@ def _without_unused(
     used = np.zeros(len(instances), dtype=bool)
     for episodes in cells:
         used[episodes.support] = used[episodes.queries] = True
-    new_rows = used.cumsum() - 1
-    return [instances[row] for row in np.flatnonzero(used)], [
-        replace(episodes, support=new_rows[episodes.support], queries=new_rows[episodes.queries])
-        for episodes in cells
-    ]
+    kept, new_rows = [instances[row] for row in np.flatnonzero(used)], used.cumsum() - 1
+    return kept, [episodes.renumbered(new_rows) for episodes in cells]
 
 
 def _used_claims(instances: int, cells: Sequence[Episodes]) -> Tensor:
     """[instances, labels]: true where some episode holds both the instance and the class."""
     used = np.zeros((instances, len(cells[0].labels)), dtype=bool)
     for episodes in cells:
-        for rows in (episodes.support.reshape(len(episodes), -1), episodes.queries):
+        for rows in (*episodes.support.swapaxes(0, 1), episodes.queries):
             used[rows[:, :, None], episodes.classes[:, None]] = True
     return torch.from_numpy(used)
 

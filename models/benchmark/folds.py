@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from tinyrel.episodes import Protocol, members_by_label, seeded_rng
 from tinyrel.instance import Instance
 from tinyrel.overlap import overlapping
+from tinyrel.schema import Schema, is_na
 from tinyrel.sources import Source
+from tinyrel.sources.statements import Statements
 
-_FEWEST_TRAINING_CLASSES = 2
+FEWEST_TRAINING_CLASSES = 2
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Fold:
     training: list[Source]
     """The original data, then the enrichment sources, with nothing of the test in them."""
     left_out: Counter[str]
+    statements: Statements | None = None
+    """Of the test's labels, if the model may read them."""
 
 
 def by_group(source: Source) -> dict[str | None, list[Instance]]:
@@ -38,24 +42,33 @@ def split_by_class(instances: list[Instance], ways: int, size: int, seed: int) -
     members = members_by_label(instances)
     large = [label for label, rows in members.items() if len(rows) >= size]
     count = max(ways, len(large) // 3)
-    if len(large) - count < _FEWEST_TRAINING_CLASSES:
+    if len(large) - count < FEWEST_TRAINING_CLASSES:
         return instances
     chosen = {large[index] for index in seeded_rng(seed, "split").permutation(len(large))[:count]}
     return [instance for instance in instances if instance.label in chosen]
 
 
 def make_fold(
-    name: str, test: list[Instance], sources: Sequence[Source], protocol: Protocol
+    name: str,
+    test: list[Instance],
+    sources: Sequence[Source],
+    protocol: Protocol,
+    schema: Schema | None = None,
 ) -> Fold:
-    """Take the test's classes and instances out of every source and, if strict, any text
-    that holds a test sentence or is part of one, whatever its punctuation."""
+    """Take the test's classes and instances out of every source.
+
+    All but `paper` also take out any text that holds a test sentence or is part of one, and
+    `disjoint` any class with a test class's relation. `schema` is the test's.
+    """
     group, labels = test[0].group, {instance.label for instance in test}
     tested = set(map(id, test))
     mentions = {_mentions(instance) for instance in test}
     leaking: set[str] = set()
-    if protocol == "strict":
+    if protocol != "paper":
         texts = (i.text for source in sources for i in source.instances if id(i) not in tested)
         leaking = overlapping(texts, (instance.text for instance in test))
+    is_disjoint = protocol == "disjoint"
+    relations = {_relation(instance, schema) for instance in test} if is_disjoint else set()
     left_out: Counter[str] = Counter()
     training = []
     for source in sources:
@@ -67,12 +80,22 @@ def make_fold(
                 continue
             if instance.label in labels and (instance.group in (group, None) or not same_groups):
                 left_out["in a test class"] += 1
+            elif is_disjoint and _relation(instance, source.schema) in relations:
+                left_out["sharing a relation with a test class"] += 1
             elif instance.text in leaking or _mentions(instance) in mentions:
                 left_out["sharing a sentence with the test"] += 1
             else:
                 kept.append(instance)
         training.append(replace(source, instances=kept))
     return Fold(name, test, training, left_out)
+
+
+def _relation(instance: Instance, schema: Schema | None) -> str:
+    """A label with no `relation` in its schema goes by its name. All NA labels are one relation."""
+    label = schema.label(instance.group, instance.label) if schema else None
+    if is_na(instance.label, label):
+        return "na"
+    return ((label and label.relation) or instance.label or "").casefold()
 
 
 def _mentions(instance: Instance) -> tuple[str, frozenset[str]]:

@@ -1,29 +1,31 @@
 """From a benchmark's settings to its config, folds and episodes, refusing what cannot run."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from tinyrel import __version__
-from tinyrel.episodes import Episodes, sample_episodes
-from tinyrel.errors import TinyrelError
-from tinyrel.instance import Instance
+from tinyrel.episodes import Episodes
+from tinyrel.errors import TinyrelError, input_error
 from tinyrel.models.benchmark.design import Design, split_settings
-from tinyrel.models.benchmark.folds import Fold, by_group, make_fold, split_by_class
-from tinyrel.models.common.fingerprints import fingerprint
+from tinyrel.models.benchmark.folds import Fold, make_fold
+from tinyrel.models.benchmark.nota import HeldOut, hold_out, needs_threshold
+from tinyrel.models.benchmark.replay import Replay, load_replay
+from tinyrel.models.benchmark.tested import FoldTest, choose_tests, shots_that_fit
+from tinyrel.models.common.fingerprints import files_fingerprint, fingerprint
 from tinyrel.models.common.traits import traits_of
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.hub import weights_version
 from tinyrel.models.presets import idle_setting, resolve, seed_of
-from tinyrel.overlap import bare_text
 from tinyrel.runtime.progress import warn
+from tinyrel.schema import Schema
 from tinyrel.shrink import SHRUNKEN, shrink
 from tinyrel.sources import Source, load_source
-from tinyrel.sources.catalog import NAMED, Conventions, conventions_of
-
-QUERIES = 5
-_USUAL_WAYS = 5
+from tinyrel.sources.catalog import NAMED, conventions_of
+from tinyrel.sources.statements import statements_of
 
 Load = Callable[[str, int], Source]
 """Reads a SOURCE, given its name and the seed."""
@@ -34,10 +36,13 @@ class Plan:
     design: Design
     config: Config
     tested: Source
-    tests: dict[str, list[Instance]]
-    """The instances of each fold's test, by the fold's name."""
+    tests: dict[str, FoldTest]
+    """By the fold's name."""
     training: list[Source]
     """The original data, then the enrichment sources. They may still hold the tests."""
+    small_classes: list[str]
+    replay: Replay | None
+    """Where the episodes come from a file."""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -45,58 +50,86 @@ class Plan:
         data = [(source.instances, source.schema) for source in (self.tested, *self.training)]
         weights = list(map(weights_version, self.config.weights))
         settings = self.design.settings(), self.config.fingerprint()
-        return fingerprint((settings, data, weights, __version__))
+        episodes = files_fingerprint(self.design.files)
+        return fingerprint((settings, data, weights, episodes, __version__))
 
-    @cached_property
+    @property
     def folds(self) -> list[tuple[Fold, list[Episodes]]]:
         """Each fold, with the episodes of each of its cells."""
-        return [
-            (make_fold(name, test, self.training, self.design.protocol), self._cells(name, test))
-            for name, test in self.tests.items()
-        ]
+        return [(fold, cells) for fold, cells, _ in self._worked_out]
 
-    def _cells(self, name: str, test: list[Instance]) -> list[Episodes]:
-        design, classes = self.design, len({instance.label for instance in test})
-        usual_ways = classes if test[0].group else min(classes, _USUAL_WAYS)
-        try:
-            return [
-                sample_episodes(
-                    test,
-                    ways=ways,
-                    shots=shots,
-                    queries=QUERIES,
-                    count=design.episodes,
-                    protocol=design.protocol,
-                    seed=self.config.seed,
-                )
-                for ways in design.ways or [usual_ways]
-                for shots in design.shots
-            ]
-        except TinyrelError as error:
-            raise TinyrelError(f"{name}: {error}") from None
+    @property
+    def held_out(self) -> dict[str, HeldOut]:
+        """The classes on which a fold's none-of-the-above thresholds are fitted, by its name."""
+        return {fold.name: held for fold, _, held in self._worked_out if held}
+
+    @cached_property
+    def _worked_out(self) -> list[tuple[Fold, list[Episodes], HeldOut | None]]:
+        return [self._work_out(name, test) for name, test in self.tests.items()]
+
+    def _work_out(self, name: str, test: FoldTest) -> tuple[Fold, list[Episodes], HeldOut | None]:
+        design, config, schema = self.design, self.config, self.tested.schema
+        cells = test.cells(name, design, config.seed)
+        fold = make_fold(name, test.instances, self.training, design.protocol, schema)
+        if config.statements:
+            statements = statements_of(test.instances, schema, chinese=config.data.chinese)
+            if not statements.keys() >= set(cells[0].labels):
+                cause = "statements need the classes' names, in each episode's field 'relation'"
+                raise input_error(design.files[0], None, cause)
+            fold = replace(fold, statements={label: statements[label] for label in cells[0].labels})
+        held = None
+        if any(cell.nota for cell in cells) and needs_threshold(config):
+            fold, held = hold_out(fold, cells, config, design.protocol)
+        if not config.method.kind.learns():
+            fold = Fold(name, fold.test, [], Counter(), fold.statements)
+        return fold, cells, held
 
 
 def read_source(name: str, seed: int) -> Source:
     return load_source(name, seed=seed)
 
 
-def make_plan(settings: Mapping[str, Any], read: Load = read_source) -> Plan:
-    design, chosen = split_settings(settings)
-    asked = design
-    seed = seed_of(chosen)
-
-    def load(given: str | Source) -> Source:
-        return given if isinstance(given, Source) else read(given, seed)
-
-    tested = load(design.test or design.source)
+def load_tested(design: Design, seed: int, read: Load) -> tuple[Source, Design]:
+    """The source of the tests, and the design with the `train` that goes with it, if any."""
+    given = design.test or design.source
+    tested = _loaded(given, seed, read)
     tested.require_labels()
-    conventions = conventions_of(design.test or design.source)
-    train = design.train or (design.source if design.test else conventions.train)
+    if design.labelling:
+        tested = load_source(tested, schema=design.labelling)
+    train = design.train or (design.source if design.test else conventions_of(given).train)
     if isinstance(train, str) and train in NAMED:
         train = conventions_of(train).train or train
-    design = design.model_copy(update={"train": train, "ways": design.ways or conventions.ways})
-    tests = _tests(design, tested, conventions, seed)
-    shots = design.shots or _shots_that_fit(conventions.shots, tests)
+    return tested, design.model_copy(update={"train": train})
+
+
+def _loaded(given: str | Source, seed: int, read: Load) -> Source:
+    return given if isinstance(given, Source) else read(given, seed)
+
+
+def _under_schema_if_it_fits(source: Source, schema: Schema | None) -> Source:
+    """A training source may have labels of its own, which the test's schema does not describe."""
+    with suppress(TinyrelError):
+        return load_source(source, schema=schema)
+    return source
+
+
+def make_plan(settings: Mapping[str, Any], read: Load = read_source) -> Plan:
+    asked, chosen = split_settings(settings)
+    if asked.predictions:
+        raise idle_setting("predictions", "where a model is run")
+    seed = seed_of(chosen)
+    conventions = conventions_of(asked.test or asked.source)
+    tested, design = load_tested(asked, seed, read)
+
+    replay = load_replay(design, tested) if design.episodes_from else None
+    small_classes: list[str] = []
+    if replay:
+        design, tested, tests = replay.design, replay.source, replay.tests
+        shots = design.shots
+    else:
+        design = design.model_copy(update={"ways": design.ways or conventions.ways})
+        tests, small_classes = choose_tests(design, tested, conventions.shots, seed)
+        shots = design.shots or shots_that_fit(conventions.shots, tests)
 
     shrunken_name = _shrunken_set(design)
     task = {"train_shots": max(*shots, 2)}
@@ -106,46 +139,35 @@ def make_plan(settings: Mapping[str, Any], read: Load = read_source) -> Plan:
     elif design.preset == "paper" and conventions.paper_task:
         task = dict(zip(("train_ways", "train_shots"), conventions.paper_task, strict=True))
     config = resolve(design.preset, chosen, traits_of([tested]), task)
-    _refuse_idle_settings(asked, design, config, shots)
+    if 0 in shots and not config.statements:
+        raise TinyrelError("with 0 shots a model has nothing to go by but --statements")
+    fits_threshold = bool(design.nota) and needs_threshold(config)
+    _refuse_idle_settings(asked, design, config, shots, fits_threshold)
+    if shots == (0,):
+        config = config.method.kind.for_no_examples(config)
 
     training = []
-    if config.method.kind.learns():
-        original = load(train) if train else tested
-        if shrunken_name:
-            original = replace(original, instances=shrink(original.instances, shrunken, seed))
-        training = [original, *map(load, design.enrich)]
-        traits_of([tested, *training])
-    update = {"shots": shots, "train": train if training else None}
-    return Plan(design.model_copy(update=update), config, tested, tests, training)
-
-
-def _tests(
-    design: Design, tested: Source, conventions: Conventions, seed: int
-) -> dict[str, list[Instance]]:
-    groups = by_group(tested)
-    if len(groups) > 1:
-        tests = {name or "ungrouped": instances for name, instances in groups.items()}
-    else:
-        instances = tested.instances
+    if config.method.kind.learns() or fits_threshold:
+        others = [given for given in (design.train, *design.enrich) if given]
+        training = [
+            _under_schema_if_it_fits(_loaded(s, seed, read), design.labelling) for s in others
+        ]
         if not design.train:
-            size = QUERIES + (max(design.shots) if design.shots else min(conventions.shots))
-            instances = split_by_class(instances, max(design.ways, default=_USUAL_WAYS), size, seed)
-        tests = {next(iter(groups)) or tested.name: instances}
-    if unknown := [name for name in design.groups if name not in tests]:
-        raise TinyrelError(f"no group {unknown[0]!r}; {tested.name} has {', '.join(tests)}")
-    return {name: tests[name] for name in design.groups or tests}
+            training.insert(0, tested)
+        if shrunken_name:
+            shrunk = shrink(training[0].instances, shrunken, seed)
+            training[0] = replace(training[0], instances=shrunk)
+        traits_of([tested, *training])
+        if design.protocol == "disjoint" and not _names_relations(tested.schema):
+            warn("No --schema gives these labels a `relation`, so disjoint compares their names.")
+    update = {"shots": shots, "train": design.train if training else None}
+    design = design.model_copy(update=update)
+    return Plan(design, config, tested, tests, training, small_classes, replay)
 
 
-def _shots_that_fit(usual: tuple[int, ...], tests: dict[str, list[Instance]]) -> tuple[int, ...]:
-    sentences: dict[tuple[str, str | None], set[str]] = {}
-    for name, instances in tests.items():
-        for instance in instances:
-            sentences.setdefault((name, instance.label), set()).add(bare_text(instance.text))
-    room = min(map(len, sentences.values())) - QUERIES
-    fitting = tuple(shots for shots in usual if shots <= room)
-    if fitting and fitting != usual:
-        warn(f"Testing with at most {fitting[-1]} shots: some class is too small for more.")
-    return fitting or usual[:1]
+def _names_relations(schema: Schema | None) -> bool:
+    groups = schema.groups if schema else ()
+    return any(label.relation for group in groups for label in group.labels)
 
 
 def _shrunken_set(design: Design) -> str | None:
@@ -160,12 +182,13 @@ def _shrunken_set(design: Design) -> str | None:
 
 
 def _refuse_idle_settings(
-    asked: Design, design: Design, config: Config, shots: tuple[int, ...]
+    asked: Design, design: Design, config: Config, shots: tuple[int, ...], fits_threshold: bool
 ) -> None:
     method, name = config.method.kind, config.method.short_name
     idle: dict[str, str] = {}
     if not method.learns():
-        given = (key for key in ("train", "enrich", "train_size") if getattr(asked, key))
+        unread = ("enrich",) if fits_threshold else ("train", "enrich", "train_size")
+        given = (key for key in unread if getattr(asked, key))
         idle |= dict.fromkeys(given, "which has no `fit`")
     if method.fixed_ways and "train_ways" in config.chosen and design.ways != (config.train_ways,):
         idle["train_ways"] = "which trains on the ways that are tested"

@@ -35,10 +35,9 @@ def write_benchmark_report(results: Results, path: Path) -> None:
         if training.loss
     }
     cost = f"The run took {results.seconds:,.0f} s on {results.machine}."
-    sections = [
-        Section("Accuracy", conditions(results), benchmark_tables(results)),
-        Section("Training", cost, curves=curves),
-    ]
+    sections = [Section("Accuracy", conditions(results), benchmark_tables(results))]
+    if results.training:
+        sections.append(Section("Training", cost, curves=curves))
     settings = {key: _shown(v) for key, v in results.config.items() if v not in (None, [])}
     write_report(path, results.config["system"], sections, results=results, settings=settings)
 

@@ -3,22 +3,25 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 import torch
 from numpy.typing import ArrayLike
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, InstanceOf
 
 from tinyrel.episodes import Episodes, Indexes
-from tinyrel.errors import input_error
+from tinyrel.errors import TinyrelError, input_error
 from tinyrel.instance import Instance
 from tinyrel.io.reading import read_json
 from tinyrel.io.writing import write_json, write_json_lines
+from tinyrel.models.benchmark.mistakes import Mistake, commonest_mistakes
 from tinyrel.models.common.fingerprints import sampled_fingerprint
 from tinyrel.models.training.record import Training
+from tinyrel.selection import selection_warning
 from tinyrel.settings import validated
+from tinyrel.sources.statements import Statements
 
 FORMAT_VERSION = 2
 
@@ -37,6 +40,8 @@ class Cell(BaseModel):
     labels: list[str]
     confusion: list[list[int]]
     """Queries by true label, then by predicted label. Any "none of the above" comes last."""
+    threshold: float | None = None
+    """A query whose best score was under it was answered with none of the above."""
     by_episode: list[float] = Field(repr=False)
     """Each episode's accuracy, for paired comparisons."""
 
@@ -49,16 +54,26 @@ class Results(BaseModel):
     """Of the settings, data and weights. Format 1 has none."""
     config: dict[str, Any]
     cells: list[Cell]
-    training: list[Training]
+    training: list[Training] = []
     selection: str | None = None
     """A warning, if the way in which the test instances were chosen makes them easy."""
-    machine: str
-    seconds: float
-    processor_seconds: float
+    statements: dict[str, Statements] = {}
+    """What the model read of each group's labels."""
+    small_classes: list[str] = []
+    """The test classes that were left out as too small."""
+    machine: str = ""
+    seconds: float = 0
+    processor_seconds: float = 0
+    mistakes: dict[str, list[InstanceOf[Mistake]]] = Field({}, exclude=True, repr=False)
+    """Each group's commonest. They are in the report alone, so `results.json` holds no sentence."""
+    predictions: list[int] | None = Field(None, exclude=True, repr=False)
+    """FewRel's output list, where the episodes came in its input layout."""
 
     @property
     def accuracy(self) -> float:
         """The mean over all cells."""
+        if not self.cells:
+            raise TinyrelError("this run has no accuracy: the labels of its queries are unknown")
         return fmean(cell.accuracy for cell in self.cells)
 
     def write(self, folder: Path) -> None:
@@ -90,6 +105,29 @@ def half_width(values: ArrayLike) -> float:
     return float(1.96 * array.std(ddof=1) / len(array) ** 0.5) if len(array) > 1 else 1.0
 
 
+class Answered(NamedTuple):
+    """A cell's episodes, with the position of the class that was chosen for each query."""
+
+    group: str
+    instances: Sequence[Instance]
+    episodes: Episodes
+    predicted: Indexes
+
+
+def scored(answered: Sequence[Answered]) -> dict[str, Any]:
+    """The fields of `Results` that follow from the answers."""
+    tests = {cell.group: cell.instances for cell in answered}
+    mistakes = {}
+    for group, instances in tests.items():
+        own = [(cell.episodes, cell.predicted) for cell in answered if cell.group == group]
+        mistakes[group] = commonest_mistakes(instances, own)
+    return {
+        "cells": [make_cell(*cell) for cell in answered],
+        "mistakes": mistakes,
+        "selection": selection_warning([each for test in tests.values() for each in test]),
+    }
+
+
 def make_cell(
     group: str, instances: Sequence[Instance], episodes: Episodes, predicted: Indexes
 ) -> Cell:
@@ -119,12 +157,19 @@ def episode_records(
 ) -> Iterator[dict[str, Any]]:
     """The lines of `episodes.jsonl`."""
     ids = np.array([instance.id for instance in instances], dtype=object)
-    labels = np.array([*episodes.labels, None], dtype=object)[episodes.label_numbers(predicted)]
-    for support, queries, chosen in zip(episodes.support, episodes.queries, labels, strict=True):
+    labels = np.array([*episodes.labels, None], dtype=object)
+    for classes, support, queries, chosen in zip(
+        labels[episodes.classes],
+        episodes.support,
+        episodes.queries,
+        labels[episodes.label_numbers(predicted)],
+        strict=True,
+    ):
         yield {
             "group": group,
             "ways": episodes.ways,
             "shots": episodes.shots,
+            "classes": classes.tolist(),
             "support": ids[support.ravel()].tolist(),
             "queries": ids[queries].tolist(),
             "predicted": chosen.tolist(),

@@ -11,18 +11,19 @@ import torch
 
 from tinyrel import __version__
 from tinyrel.episodes import Episodes, Indexes
-from tinyrel.models.benchmark.evaluator import predict_cells
-from tinyrel.models.benchmark.folder import RunFolder
+from tinyrel.models.benchmark.evaluator import choices, predict_cells, score_cells
+from tinyrel.models.benchmark.folder import RunFolder, folder_for
 from tinyrel.models.benchmark.folds import Fold
+from tinyrel.models.benchmark.outside_predictions import score_predictions
 from tinyrel.models.benchmark.plan import Plan, make_plan
-from tinyrel.models.benchmark.results import Results, episode_records, make_cell
+from tinyrel.models.benchmark.results import Answered, Results, scored
 from tinyrel.models.common.devices import choose_device
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.config import Config
+from tinyrel.models.methods.base import Method
 from tinyrel.models.training.fitting import Job, fit_model, fit_models
 from tinyrel.models.training.record import Training
 from tinyrel.runtime.progress import notice
-from tinyrel.selection import selection_warning
 from tinyrel.sources import Data
 
 
@@ -43,15 +44,16 @@ def run_benchmark(
     A stopped run goes on from its checkpoints there. A folder that holds another run is refused,
     unless `replace` is set.
     """
+    if settings.get("predictions"):
+        return score_predictions({"source": source, **settings}, out, runs, replace)
     started = _Cost.so_far()
     plan = make_plan({"source": source, **settings})
     # These may refuse too, and are quicker than looking up the weights for the fingerprint.
     choose_device(plan.design.device)
     _ = plan.folds
-    if out is None and runs is not None:
-        name = f"{plan.tested.name}-{plan.config.method.short_name}-{plan.fingerprint[:6]}"
-        out = Path(runs, name)
-    folder = None if out is None else RunFolder(Path(out), plan, replace=replace)
+    name = f"{plan.tested.name}-{plan.config.method.short_name}-{plan.fingerprint[:6]}"
+    place = folder_for(out, runs, name)
+    folder = place and RunFolder(place, plan, replace=replace)
     [(_, results)] = run_plans([(plan, folder)], started)
     return results
 
@@ -74,8 +76,7 @@ def run_plans(
             fold, cells = run.jobs[fitted.job]
             fitted.training.left_out |= fold.left_out
             run.trainings[fitted.job] = fitted.training
-            predicted = predict_cells(fitted.model, fold.test, cells)
-            run.predicted.update(zip(cells, predicted, strict=True))
+            run.test(fitted.model, fold, cells)
         now = _Cost.so_far()
         owners = [run_of[fitted.job] for fitted in stack]
         for run in owners:
@@ -92,7 +93,7 @@ def run_fold(
 ) -> tuple[Indexes, Training]:
     """Train one model, and give its choices in episodes that were drawn elsewhere."""
     fitted = fit_model(Job(fold.name, fold.training, _config_for(config, episodes)), device)
-    return predict_cells(fitted.model, fold.test, [episodes])[0], fitted.training
+    return predict_cells(fitted.model, fold.test, [episodes], fold.statements)[0], fitted.training
 
 
 @dataclass
@@ -114,6 +115,7 @@ class _Run:
     jobs: dict[Job, tuple[Fold, list[Episodes]]] = field(default_factory=dict)
     trainings: dict[Job, Training] = field(default_factory=dict)
     predicted: dict[Episodes, Indexes] = field(default_factory=dict)
+    thresholds: dict[Episodes, float] = field(default_factory=dict)
     cost: _Cost = field(default_factory=_Cost)
 
     def __post_init__(self) -> None:
@@ -127,25 +129,39 @@ class _Run:
             for config, served in by_config.items():
                 self.jobs[Job(fold.name, fold.training, config, checkpoints)] = fold, served
 
+    def test(self, model: Method, fold: Fold, cells: list[Episodes]) -> None:
+        held_out = self.plan.held_out.get(fold.name)
+        if held_out and (with_nota := [cell for cell in cells if cell.nota]):
+            self.thresholds |= held_out.thresholds(model, with_nota)
+        scores = score_cells(model, fold.test, cells, fold.statements)
+        for cell, own in zip(cells, scores, strict=True):
+            self.predicted[cell] = choices(own, cell.ways, self.thresholds.get(cell))
+
     def finish(self, device: torch.device) -> Results:
         plan = self.plan
-        tested = [
-            (fold.name, fold.test, episodes, self.predicted[episodes])
+        answered = [
+            Answered(fold.name, fold.test, episodes, self.predicted[episodes])
             for fold, cells in plan.folds
             for episodes in cells
         ]
+        is_hidden_test = plan.replay is not None and plan.replay.is_hidden_test
         results = Results(
+            **scored([] if is_hidden_test else answered),
             fingerprint=plan.fingerprint,
             config=_reported_config(plan, self.trainings.values(), device),
-            cells=[make_cell(*cell) for cell in tested],
             training=[self.trainings[job] for job in self.jobs],
-            selection=selection_warning([i for test in plan.tests.values() for i in test]),
+            statements={fold.name: fold.statements for fold, _ in plan.folds if fold.statements},
+            small_classes=plan.small_classes,
             machine=_machine(device),
             seconds=round(self.cost.seconds, 1),
             processor_seconds=round(self.cost.processor, 1),
         )
+        for cell, (_, _, episodes, _) in zip(results.cells, answered, strict=False):
+            cell.threshold = self.thresholds.get(episodes)
+        if plan.replay and plan.replay.in_fewrel_layout:
+            results.predictions = answered[0].predicted.ravel().tolist()
         if self.folder:
-            self.folder.write(results, (line for cell in tested for line in episode_records(*cell)))
+            self.folder.write(results, answered)
         return results
 
 

@@ -1,6 +1,6 @@
 """Results as tables, for the terminal and the report alike."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import hypot
 from statistics import fmean
@@ -10,6 +10,8 @@ from tinyrel.models.benchmark.results import Cell, Results
 
 CellKey = tuple[str, int, int]
 """A cell's group, ways and shots."""
+
+_NOT_THE_PAPERS_TEST = ("statements", "nota", "per_class", "episodes_from", "predictions")
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def published_scores(results: Results, figures: Figures) -> dict[CellKey, Score]
     """The paper's figures for those cells that test what the paper tested."""
     if (results.config["test"] or results.config["source"]) != "tinyrel_cm":
         return {}
+    if results.small_classes or any(map(results.config.get, _NOT_THE_PAPERS_TEST)):
+        return {}
     return {
         cell_key(cell): Score(figures[cell.group, cell.shots])
         for cell in results.cells
@@ -98,24 +102,52 @@ def conditions(*runs: Results) -> str:
     """What a reader needs beside the figures of one run, or of several."""
 
     def values(key: str) -> str:
-        found = dict.fromkeys(run.config[key] for run in runs if run.config[key] is not None)
+        found = dict.fromkeys(run.config[key] for run in runs if run.config.get(key) is not None)
         return " or ".join(f"{v:,}" if isinstance(v, int) else str(v) for v in found)
 
+    drawn = f"from {values('episodes_from')}" if values("episodes_from") else "a cell"
     words = (
         f"Tested on {values('test') or values('source')}: {values('protocol')} protocol, "
-        f"{values('episodes')} episodes a cell, seed {values('seed')}. "
-        f"Preset {values('preset')}, {values('steps')} training steps"
+        f"{values('episodes')} episodes {drawn}, seed {values('seed')}."
     )
-    words += f" on {values('train')}." if values("train") else "."
+    if values("preset"):
+        words += f" Preset {values('preset')}, {values('steps')} training steps"
+        words += f" on {values('train')}." if values("train") else "."
     skipped = dict.fromkeys(t.group for run in runs for t in run.training if t.skipped)
     if skipped:
         words += f" Nothing was trained for {', '.join(skipped)}."
     if "sample" in {(run.config["test"] or run.config["source"]).partition(":")[0] for run in runs}:
         words += " The sample is model-written and model-labelled, and is not medical advice."
-    if values("protocol") == "strict" and len(benchmark_tables(runs[0])[0].rows) > 1:
-        words += " The paper's figures use its own, easier sampling: compare with --protocol paper."
-    for warning in dict.fromkeys(run.selection for run in runs if run.selection):
-        words += f" {warning}"
+    for note in dict.fromkeys(note for run in runs for note in _notes(run)):
+        words += f" {note}"
+    if not any(run.cells for run in runs):
+        return f"{words} Nothing was scored, since the labels of the queries are unknown."
     seeds = len({run.config["seed"] for run in runs})
     spread = "the draw of episodes alone" if seeds == 1 else "the spread between seeds"
     return f"{words} Figures are accuracy (%), with 95% intervals that cover {spread}."
+
+
+def _notes(run: Results) -> Iterator[str]:
+    """The ways in which a run's test differs from the usual one."""
+    config = run.config
+    if config.get("statements"):
+        yield (
+            "A system with statements was told what the classes mean, so its figures cannot be "
+            "compared with those of systems that were not, such as the MICK paper's."
+        )
+    if config.get("nota"):
+        yield f"{config['nota']:.0%} of the queries are none of the above."
+    if config.get("per_class"):
+        yield (
+            f"The test is a sample of at most {config['per_class']} instances a class, which adds "
+            "error that the intervals leave out."
+        )
+    if run.small_classes:
+        yield f"Left out as too small: {', '.join(run.small_classes)}."
+    if config.get("predictions"):
+        yield f"{config['predictions']} was made elsewhere: what it learnt from is not known here."
+    if config["protocol"] != "paper" and any(len(t.rows) > 1 for t in benchmark_tables(run)):
+        easier = "sampling and training classes" if config["protocol"] == "disjoint" else "sampling"
+        yield f"The paper's figures use its own, easier {easier}: compare with --protocol paper."
+    if run.selection:
+        yield run.selection

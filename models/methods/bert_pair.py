@@ -20,6 +20,7 @@ class BertPair(Method):
 
     encoder: PairEncoder
     pretrained_encoder = PairEncoder
+    scores_classes_alone = True
     episodes_at_once = 10_000
 
     @classmethod

@@ -37,6 +37,11 @@ class BaseMethod(Part, ABC):
         return True
 
     @classmethod
+    def for_no_examples(cls, config: Config) -> Config:
+        """The config for a test that has only 0 shots, where much of the model may be idle."""
+        return config
+
+    @classmethod
     def check(cls, config: Config) -> None:
         if config.loloss and cls.fixed_shots:
             name = config.method.name

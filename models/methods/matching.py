@@ -13,6 +13,7 @@ class Matching(VectorMethod):
     """The cosine between the query and each class's mean."""
 
     stackable = True
+    scores_classes_alone = True
 
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
         return SCALE * normalize(queries, dim=-1) @ normalize(support.mean(2), dim=-1).mT

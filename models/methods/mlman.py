@@ -28,6 +28,7 @@ Tensors = tuple[Tensor, ...]
 
 class MLMAN(Method):
     encoder: StaticEncoder
+    scores_classes_alone = True
     episodes_at_once = 10_000
 
     @classmethod

@@ -13,6 +13,7 @@ class Proto(VectorMethod):
     """The negative Euclidean distance, plain or squared, from the query to each class's mean."""
 
     stackable = True
+    scores_classes_alone = True
     settings = ("distance",)
 
     @classmethod

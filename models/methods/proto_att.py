@@ -11,6 +11,7 @@ class ProtoAtt(VectorMethod):
     """Each query builds its own prototypes, from the support instances most like it."""
 
     stackable = True
+    scores_classes_alone = True
     episodes_at_once = 4
 
     def build(self, config: Config) -> None:

@@ -11,6 +11,7 @@ class Relation(VectorMethod):
     """A learned distance: a two-layer network reads the query beside each class's mean."""
 
     stackable = True
+    scores_classes_alone = True
 
     def build(self, config: Config) -> None:
         # One layer over the joined pair, in halves, so that each vector is multiplied once.

@@ -1,30 +1,41 @@
 """A ridge classifier solved in closed form on each support set (Bertinetto et al., 2019)."""
 
 import math
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
+from tinyrel.errors import TinyrelError
+from tinyrel.instance import Instance
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Inputs
-from tinyrel.models.encoders.hub import default_bert
-from tinyrel.models.methods.base import Method, class_positions, lookup
-from tinyrel.models.parts import Context, DataTraits
+from tinyrel.models.encoders.hub import default_bert, default_judge
+from tinyrel.models.methods.base import EpisodeBatch, Method, class_positions
+from tinyrel.models.methods.claims import Claims
+from tinyrel.models.methods.judge_alone import JudgeAlone
+from tinyrel.models.methods.kernels import inner_products, with_gram
+from tinyrel.models.parts import Choice, Context, DataTraits
 
-_GATHERED_FLOATS = 2**22
-# Past this many instances, episodes use too few of the pairs to pay for them all.
-_LARGEST_GRAM = 8000
 # As a share of the vectors' squared length. Identical examples would leave no penalty at all.
 _LEAST_SPREAD = 1e-2
+# With statements: the weight of the judge's states, where the encoder's vectors weigh 1,
+_STATES_WEIGHT = 0.5
+# and that of its probabilities, from which the regression starts.
+_GUESS_WEIGHT = 0.3
 
 
 class Ridge(Method):
     """Training reaches the encoder, the penalty and the temperature through the solver."""
 
+    settings: ClassVar[Collection[str]] = ("statements", "judge")
     takes_any_width = True
     serves_predict = True
+    scores_classes_alone = True
     episodes_at_once = 500
+
+    claims: Claims | None = None
 
     @classmethod
     def default_encoder(cls, data: DataTraits) -> str:
@@ -32,11 +43,13 @@ class Ridge(Method):
 
     @classmethod
     def defaults(cls, context: Context) -> dict[str, Any]:
+        defaults: dict[str, Any] = {"optimizer": "adam", "learning_rate": 1e-3}
+        if context.chosen.get("statements"):
+            defaults["judge"] = default_judge(context.data, context.preset)
         if not context.frozen:
-            return {"optimizer": "adam", "learning_rate": 1e-3}
+            return defaults
         # Only the weights of the views are left to learn, from episodes that resemble a test.
-        return {
-            "optimizer": "adam",
+        return defaults | {
             "learning_rate": 0.01,
             "steps": 240,
             "train_ways": 6,
@@ -44,20 +57,61 @@ class Ridge(Method):
             "support_classifier": False,
         }
 
+    @classmethod
+    def check(cls, config: Config) -> None:
+        super().check(config)
+        if config.statements and cls.score is not Ridge.score and cls.answer is Ridge.answer:
+            name = config.method.short_name
+            raise TinyrelError(f"{name} has a `score` of its own, which statements do not reach")
+
+    @classmethod
+    def for_no_examples(cls, config: Config) -> Config:
+        assert config.judge
+        unread = dict.fromkeys(("encoder", "tuned_encoder", "vectors", "layers"))
+        judge = Choice(config.judge, JudgeAlone)
+        return config.changed(method=judge, steps=0, chosen=frozenset(), **unread)
+
     def build(self, config: Config) -> None:
+        self.judge = config.judge
         self.log_penalty = nn.Parameter(torch.tensor(math.log(0.3)))
         self.log_scale = nn.Parameter(torch.tensor(math.log(10.0)))
 
     def for_testing(self, encoded: Inputs) -> Inputs:
-        vectors = encoded["vectors"]
-        return encoded | ({"gram": vectors @ vectors.T} if len(vectors) <= _LARGEST_GRAM else {})
+        return with_gram(encoded)
+
+    def read_statements(
+        self, statements: Sequence[str | None], instances: Sequence[Instance], used: Tensor
+    ) -> None:
+        assert self.judge
+        self.claims = Claims(self.judge, statements, instances, used, self.device)
 
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         rows = support.flatten(1)
-        kernel = _inner_products(encoded, torch.cat([rows, queries], 1), rows)
+        kernel = inner_products(encoded, torch.cat([rows, queries], 1), rows)
         among, across = kernel.split([rows.shape[1], queries.shape[1]], 1)
         weights, offsets = self.solve(among, class_positions(support[0]))
         return self.log_scale.exp() * (across @ weights + offsets)
+
+    def answer(self, encoded: Inputs, batch: EpisodeBatch) -> Tensor:
+        if not (self.claims or batch.nota) or type(self).score is not Ridge.score:
+            return super().answer(encoded, batch)
+        support = batch.support.flatten(1)
+        size, rows = support.shape[1], torch.cat([support, batch.queries], 1)
+        if self.claims and not size:
+            return self.claims.log_odds(batch.queries, batch.classes)
+        kernel = inner_products(encoded, rows, support)
+        shares = kernel.new_full((1, size), 1 / size)
+        guesses = kernel.new_zeros(*rows.shape, batch.classes.shape[1])
+        if self.claims:
+            similarities = self.claims.similarities(rows, size, batch.classes)
+            kernel += _STATES_WEIGHT * _spread(kernel[:, :size], shares) * similarities
+            guesses += _GUESS_WEIGHT * self.claims.probabilities(
+                rows, batch.classes, nota=batch.nota
+            )
+        residuals = nn.functional.one_hot(class_positions(batch.support[0])) - guesses[:, :size]
+        solve = self._solve_without_intercept if batch.nota else self._solve
+        weights, offsets = solve(kernel[:, :size], residuals, shares)
+        return self.log_scale.exp() * (guesses[:, size:] + kernel[:, size:] @ weights + offsets)
 
     def solve(self, kernel: Tensor, classes: Tensor) -> tuple[Tensor, Tensor]:
         """Dual weights [B, S, N] and offsets [B, 1, N], from the support's kernel [B, S, S].
@@ -65,24 +119,33 @@ class Ridge(Method):
         Each class counts the same, however many examples it has.
         """
         targets = nn.functional.one_hot(classes).to(kernel.dtype)
-        shares = (1 / targets.sum(0))[classes][None] / targets.shape[1]  # [1, S], summing to 1
+        shares = (1 / targets.sum(0))[classes][None] / targets.shape[1]
+        return self._solve(kernel, targets, shares)
+
+    def _solve(self, kernel: Tensor, targets: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
+        """As `solve`, for any targets. `shares` [1, S] weigh the examples, and sum to 1."""
         means = shares @ kernel  # [B, 1, S]
         centred = kernel - means - means.mT + means @ shares.T  # [B, S, S]
-        # The penalty follows the support's spread, so that no encoder's scale matters.
-        spread = centred.diagonal(dim1=1, dim2=2) @ shares.T
-        spread = spread.maximum(_LEAST_SPREAD * kernel.diagonal(dim1=1, dim2=2) @ shares.T + 1e-6)
-        penalty = self.log_penalty.exp() * spread / (shares * len(classes))
-        prior = 1 / targets.shape[1]
-        factor = torch.linalg.cholesky(centred + penalty.diag_embed())
+        prior = shares @ targets
+        factor = torch.linalg.cholesky(centred + self._penalty(kernel, shares))
         weights = torch.cholesky_solve(targets - prior, factor)
         return weights, prior - means @ weights
 
+    def _solve_without_intercept(
+        self, kernel: Tensor, targets: Tensor, shares: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """An intercept makes a query's scores sum to 1. Without one, a query that is unlike every
+        example scores near 0 for every class, which shows that it is none of the above."""
+        factor = torch.linalg.cholesky(kernel + self._penalty(kernel, shares))
+        return torch.cholesky_solve(targets, factor), kernel.new_zeros(())
 
-def _inner_products(encoded: Inputs, left: Tensor, right: Tensor) -> Tensor:
-    """[B, L, R] for rows [B, L] and [B, R]."""
-    vectors = encoded["vectors"]
-    if "gram" in encoded:
-        return lookup(encoded["gram"].flatten(), left[..., None] * len(vectors) + right[:, None])
-    size = max(1, _GATHERED_FLOATS // (left.shape[1] * vectors.shape[1]))
-    parts = zip(left.split(size), right.split(size), strict=True)
-    return torch.cat([lookup(vectors, some) @ lookup(vectors, others).mT for some, others in parts])
+    def _penalty(self, kernel: Tensor, shares: Tensor) -> Tensor:
+        """[B, S, S]. It follows the support's spread, so that no encoder's scale matters."""
+        diagonal = self.log_penalty.exp() * _spread(kernel, shares) / (shares * shares.shape[1])
+        return diagonal[:, 0].diag_embed()
+
+
+def _spread(kernel: Tensor, shares: Tensor) -> Tensor:
+    """[B, 1, 1]: the mean squared distance of the examples from their mean."""
+    squares = kernel.diagonal(dim1=1, dim2=2)[:, None] @ shares.T
+    return (squares - shares @ kernel @ shares.T).maximum(_LEAST_SPREAD * squares + 1e-6)

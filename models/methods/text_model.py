@@ -16,7 +16,7 @@ from tinyrel.models.methods.base import EpisodeBatch, Method
 from tinyrel.models.methods.text import TextMethod
 
 
-class _Sentences(Encoder):
+class Sentences(Encoder):
     """Keeps the instances that it last prepared, and encodes each as its row number."""
 
     width = 1
@@ -34,12 +34,12 @@ class _Sentences(Encoder):
 
 
 class TextModel(Method):
-    encoder: _Sentences
+    encoder: Sentences
     episodes_at_once = 1
 
     def __init__(self, method: TextMethod) -> None:
         super().__init__()
-        self.method, self.encoder = method, _Sentences()
+        self.method, self.encoder = method, Sentences()
         self.statements: Sequence[str | None] | None = None
         self.answers_nota = method.answers_nota
 

@@ -14,7 +14,7 @@ from tinyrel.models.benchmark import run_benchmark
 from tinyrel.models.benchmark.plan import make_plan
 from tinyrel.models.benchmark.published import published_rows
 from tinyrel.models.benchmark.results import Results, episode_records, make_cell
-from tinyrel.models.benchmark.summary import benchmark_tables
+from tinyrel.models.benchmark.summary import benchmark_tables, conditions
 
 QUICK = {"steps": 10, "episodes": 40, "shots": [5]}
 
@@ -85,6 +85,58 @@ def test_no_test_instance_reaches_training_by_any_source(toy, protocol):
     training = [instance for source in fold.training for instance in source.instances]
     assert {i.label for i in training} - {"other"} == {"L1", "L3", "L5", "L7"}
     assert sum(i.label == "other" for i in training) == (0 if protocol == "strict" else 3)
+
+
+def test_disjoint_trains_on_no_relation_of_the_test_and_draws_the_strict_episodes(sample):
+    def relations(instances):
+        return {sample.schema.label(i.group, i.label).relation for i in instances}
+
+    settings = {"source": "sample", "enrich": ["sample"], "episodes": 2}
+    plans = (make_plan(settings | {"protocol": p}).folds for p in ("strict", "disjoint"))
+    for (usual, usual_cells), (fold, cells) in zip(*plans, strict=True):
+        assert (cells[0].queries == usual_cells[0].queries).all()
+        unrelated = relations(usual.training[0].instances) - relations(fold.test)
+        assert [relations(source.instances) for source in fold.training] == [unrelated] * 2
+
+
+def test_without_a_schema_disjoint_goes_by_names_and_knows_na_by_any(toy, caplog):
+    names = {"L0": "cause", "L1": "Cause", "L2": "NA", "L3": "no_relation"}
+    data = [replace(i, label=names.get(i.label, i.label)) for i in toy()]
+    fold, _ = make_plan({"source": data, "protocol": "disjoint", "episodes": 1}).folds[0]
+    assert {instance.label for instance in fold.training[0].instances} == {"L5", "L7"}
+    assert "disjoint compares their names" in caplog.text
+
+
+def test_small_test_classes_are_left_out_only_when_asked_and_never_trained_on(toy):
+    data = [i for n, i in enumerate(toy()) if i.label not in ("L0", "L1", "L3", "L5") or n < 72]
+    with pytest.raises(TinyrelError, match=r"class L0 has 9 instances.*--skip-small-classes"):
+        make_plan({"source": data, **QUICK}).folds  # noqa: B018
+    settings = QUICK | {"encoder": "ngrams", "skip_small_classes": True, "train_shots": 2}
+    results = run_benchmark(data, **settings)
+    assert [(cell.group, cell.labels) for cell in results.cells] == [("G0", ["L2", "L4", "L6"])]
+    assert "too small: L0 in G0, L1 in G1, L3 in G1, L5 in G1." in conditions(results)
+    assert results.training[0].classes == 4
+
+
+def test_a_sample_of_each_class_is_tested_and_the_rest_is_not_trained_on(toy):
+    settings = {"source": toy(), "per_class": 8, "shots": 2, "episodes": 50}
+    fold, [episodes] = make_plan(settings).folds[0]
+    assert len(np.union1d(episodes.support, episodes.queries)) == 4 * 8
+    assert {instance.group for instance in fold.training[0].instances} == {"G1"}
+
+
+def test_the_report_shows_a_mislabelled_sentence_first_with_its_mentions(toy, tmp_path):
+    first, *others = toy()
+    wrong = replace(first, label="L2", text=f"{first.text} <i>")
+    results = run_benchmark([wrong, *others], tmp_path, **QUICK, encoder="ngrams", groups="G0")
+    mistake = results.mistakes["G0"][0]
+    assert (mistake.instance, mistake.expected, mistake.predicted) == (wrong, "L2", "L0")
+    lines = (tmp_path / "episodes.jsonl").read_bytes().splitlines()
+    assert mistake.asked == sum(wrong.id in json.loads(line)["queries"] for line in lines)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert f'<mark class="head">{first.head.text}</mark> cue0 <mark class="tail">' in page
+    assert "&lt;i&gt;" in page
+    assert "cue0" not in (tmp_path / "results.json").read_text("utf-8")
 
 
 def test_a_query_can_be_none_of_its_episodes_classes(toy):
@@ -198,7 +250,7 @@ def test_labels_stay_text_in_the_report(toy, save, tmp_path):
         ({"method": "knn"}, "no method 'knn'"),
         ({"method": "mlman", "encoder": "ngrams"}, "mlman matches token states"),
         ({"method": "hatt", "loloss": 1}, "LoLoss needs a method that takes any K"),
-        ({"protocol": "loose"}, "protocol: Input should be 'strict' or 'paper'"),
+        ({"protocol": "loose"}, "protocol: Input should be 'strict', 'paper' or 'disjoint'"),
         ({"encoder": "ngrams", "learning_rate": 50, "steps": 30}, "training diverged"),
         ({"device": "abacus"}, "cannot use the device"),
         ({"encoder": "./no/such/model"}, "cannot load the encoder"),

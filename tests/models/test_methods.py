@@ -14,8 +14,10 @@ from tinyrel.models.training.fitting import Job, build_model, fit_model
 from tinyrel.models.training.losses import loloss
 from tinyrel.sources import Source
 
+ON_TENSORS = [name for name in METHODS.built_in if name != "llm"]
 
-@pytest.fixture(params=METHODS.built_in)
+
+@pytest.fixture(params=ON_TENSORS)
 def case(request, sample, tiny_bert):
     """An untrained model of each method, its inputs, and 3-way 3-shot episodes."""
     encoder = tiny_bert if request.param == "bert-pair" else "cnn"
@@ -76,7 +78,7 @@ def test_ridge_equals_weighted_least_squares_with_an_intercept():
     np.testing.assert_allclose(fitted, centred @ slopes + 1 / 3, atol=1e-5)
 
 
-@pytest.mark.parametrize("method", METHODS.built_in)
+@pytest.mark.parametrize("method", ON_TENSORS)
 def test_each_method_learns_a_small_task(method, toy, tiny_bert):
     """Three made-up classes: 30 sentences each to train on, and 15 others to test."""
     train, test = toy(3, 30, groups=0, filler=2), toy(3, 15, groups=0, filler=2, seed=1)

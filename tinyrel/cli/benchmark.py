@@ -23,7 +23,23 @@ def benchmark(
     out: Annotated[Path | None, Option(help="Folder for the results. [default: in runs/]")] = None,
     replace: Annotated[bool, Option("--replace", help="Replace another run in --out.")] = False,
     preset: Annotated[str, Option(help="fast, best, or paper for the paper's settings.")] = "fast",
-    protocol: Annotated[str, Option(help="strict, or paper to allow shared sentences.")] = "strict",
+    protocol: Annotated[
+        Text,
+        Option(
+            help="strict; paper, to allow shared sentences; or disjoint, to train on no relation "
+            "that is tested. [default: strict]"
+        ),
+    ] = None,
+    statements: Annotated[
+        bool, Option("--statements", help="Let the model read what each label means.")
+    ] = False,
+    schema: Annotated[
+        Path | None, Option(help="A schema that gives the labels' statements and relations.")
+    ] = None,
+    judge: Annotated[Text, Option(help="The entailment model that reads statements.")] = None,
+    nota: Annotated[
+        Number, Option(metavar="SHARE", help="Share of queries that are none of the above.")
+    ] = None,
     method: Annotated[
         Text,
         Option(
@@ -51,8 +67,20 @@ def benchmark(
     train_size: Annotated[Number, Option(help="Shrink training data: 0.22, 1, 2.23 or 7.")] = None,
     groups: Annotated[Text, Option(help="Test groups, such as D-D,D-S.")] = None,
     ways: Annotated[Text, Option(help="Classes in a test episode, such as 5,10.")] = None,
-    shots: Annotated[Text, Option(help="Examples a class. [default: 5,10,15]")] = None,
-    episodes: Annotated[int, Option(help="Test episodes in each cell.")] = 2000,
+    shots: Annotated[
+        Text, Option(help="Examples a class; 0 with --statements. [default: 5,10,15]")
+    ] = None,
+    episodes: Annotated[Count, Option(help="Test episodes in each cell. [default: 2000]")] = None,
+    per_class: Annotated[Count, Option(help="Test on this many instances of each class.")] = None,
+    skip_small_classes: Annotated[
+        bool, Option("--skip-small-classes", help="Leave out test classes too small for --shots.")
+    ] = False,
+    episodes_from: Annotated[
+        Path | None, Option(help="Replay an episodes.jsonl, or one of FewRel's input files.")
+    ] = None,
+    predictions: Annotated[
+        Path | None, Option(help="Score these choices, made elsewhere, and run no model.")
+    ] = None,
     steps: Annotated[Count, Option(help="Training episodes for each model.")] = None,
     train_ways: Annotated[Count, Option(help="Classes in a training episode.")] = None,
     train_shots: Annotated[Count, Option(help="Examples a class in training.")] = None,

@@ -47,6 +47,10 @@ _NO_LICENCE = (
     "Ask them before you share or upload a copy."
 )
 
+_FEWREL = "thunlp/FewRel", "278a2315d2138810a379cd8d5718914dc56e2582"
+WIKIDATA_NAMES = Pin(*_FEWREL, "data/pid2name.json", "00b632be58e00b5337c054ac8a46bda1f4c27b0e")
+"""The name and the description of each Wikidata property that FewRel may use as a label."""
+
 _ENTRIES = (
     Entry(
         "tinyrel_cm",
@@ -69,8 +73,7 @@ _ENTRIES = (
     Entry(
         "fewrel",
         _pins(
-            "thunlp/FewRel",
-            "278a2315d2138810a379cd8d5718914dc56e2582",
+            *_FEWREL,
             "data/{}.json",
             train_wiki="4fee283724b455bab1fcbf76bfdef02283bb44f5",
             val_wiki="fe103ba5f52de1f0c070d66c7a8ba9de20c9f96c",

@@ -1,0 +1,27 @@
+"""Inner products between the rows of many episodes."""
+
+import torch
+from torch import Tensor
+
+from tinyrel.models.encoders.base import Inputs
+from tinyrel.models.methods.base import lookup
+
+LARGEST_GRAM = 8000
+"""Past this many instances, episodes use too few of the pairs to pay for them all."""
+_GATHERED_FLOATS = 2**22
+
+
+def with_gram(encoded: Inputs, largest: float = LARGEST_GRAM) -> Inputs:
+    """Add the inner products of all the vectors, unless there are more than `largest` vectors."""
+    vectors = encoded["vectors"]
+    return encoded | ({"gram": vectors @ vectors.T} if len(vectors) <= largest else {})
+
+
+def inner_products(encoded: Inputs, left: Tensor, right: Tensor) -> Tensor:
+    """[B, L, R] for rows [B, L] and [B, R]."""
+    vectors = encoded["vectors"]
+    if "gram" in encoded:
+        return lookup(encoded["gram"].flatten(), left[..., None] * len(vectors) + right[:, None])
+    size = max(1, _GATHERED_FLOATS // (left.shape[1] * vectors.shape[1]))
+    parts = zip(left.split(size), right.split(size), strict=True)
+    return torch.cat([lookup(vectors, some) @ lookup(vectors, others).mT for some, others in parts])
