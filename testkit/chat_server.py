@@ -39,7 +39,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         models = self.server.models
         self.server.listings += 1
-        self.send(Response({"data": [{"id": m} for m in models]}) if models else Response("", 404))
+        listing = Response({"data": [{"id": m} for m in models]}) if models else Response("", 404)
+        self.send(Response("", 503) if self.server.listings <= self.server.loading else listing)
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -65,10 +66,14 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def chat_server(respond, models=("toy",)):
-    """`respond` turns a Request into a Response, or into None to drop the connection."""
+def chat_server(respond, models=("toy",), loading=0):
+    """`respond` turns a Request into a Response, or into None to drop the connection.
+
+    The first `loading` requests for the list of models get HTTP 503.
+    """
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.respond, server.models, server.requests, server.listings = respond, models, [], 0
+        server.loading = loading
         server.address = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:

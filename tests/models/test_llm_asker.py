@@ -4,6 +4,7 @@ import json
 import logging
 import pickle
 import re
+import socket
 import subprocess
 import sys
 import threading
@@ -25,6 +26,7 @@ KEY = "made-up-key-123"
 @pytest.fixture(autouse=True)
 def own_cache_and_short_waits(tmp_path, monkeypatch):
     monkeypatch.setenv("TINYREL_CACHE", str(tmp_path))
+    monkeypatch.setattr(logging.getLogger("tinyrel"), "propagate", True)
     monkeypatch.delenv(KEY_VARIABLE, raising=False)
     monkeypatch.setattr(connection, "FIRST_WAIT_SECONDS", 0.001)
 
@@ -123,8 +125,8 @@ def test_an_answer_that_names_no_option_is_counted_and_reported(serve, text, cap
     for _ in ("from the server", "from the cache"):
         caplog.clear()
         asker = Asker(server.address)
-        with caplog.at_level(logging.WARNING, "tinyrel"):
-            assert asker.choose([question(), question("saw")]) == [None, None]
+        assert asker.choose([question(), question("saw")]) == [None, None]
+        assert caplog.text.count(f"The first is {text or ''!r}") == 1
         assert (asker.tally.questions, asker.tally.unanswered) == (2, 2)
     assert len(server.requests) == 2
 
@@ -132,7 +134,7 @@ def test_an_answer_that_names_no_option_is_counted_and_reported(serve, text, cap
 def test_probabilities_come_from_the_token_that_names_the_option(serve):
     thinking = [{"A": 0.9}, {"</think>": 1}, {"Answer": 0.6, "C": 0.4}, {":": 1}]
     naming = {" B": 0.4, "B": 0.2, " A": 0.2, " Both": 0.1, " D": 0.1}
-    asker = Asker(serve(completion("Answer: B", [*thinking, naming])).address)
+    asker = Asker(serve(completion("Answer: B", [*thinking, naming, {"<eos>": 1}])).address)
     assert asker.choose([question()]) == [pytest.approx([0.25, 0.75, 0])]
     assert asker.tally.without_logprobs == 0
 
@@ -202,6 +204,25 @@ def test_passing_faults_are_tried_again(serve):
     cut_short = Response("{", headers={"Content-Length": 100})
     busy = Response("", 503, {"Retry-After": "soon"})
     assert ask(serve(None, cut_short, busy, Response("", 429), completion("A"))) == [[1, 0, 0]]
+
+
+def test_a_server_that_is_loading_is_waited_for(serve):
+    assert ask(serve(completion("A"), loading=2)) == [[1, 0, 0]]
+
+
+def test_a_server_that_is_down_is_named():
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{not_listening.getsockname()[1]}/v1"
+        with pytest.raises(TinyrelError, match=f"{address}: no .*is it running"):
+            Asker(address).choose([question()])
+
+
+def test_a_model_with_no_system_role_gets_one_message(serve):
+    server = serve(Response({"message": "System role not supported"}, 400), completion("A"))
+    assert ask(server) == [[1, 0, 0]]
+    [message] = server.requests[-1].body["messages"]
+    assert message["content"].startswith("You classify") and "Query:" in message["content"]
 
 
 def test_retries_end(serve):

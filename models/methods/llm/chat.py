@@ -1,5 +1,6 @@
 """The two calls of OpenAI's interface that we use, and the ways in which servers differ in them."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,10 @@ from tinyrel.models.methods.llm.replies import Choice, Completion
 
 ANSWER_TOKENS = 16
 THINKING_TOKENS = 4096
+
+_SYSTEM_ROLE = "system"
+# What the chat templates of Gemma and Mistral say about a system message.
+_NO_SYSTEM_ROLE = re.compile("system role|roles must alternate", re.IGNORECASE)
 
 
 class _Listed(BaseModel):
@@ -40,6 +45,8 @@ class Chat:
         reply = connection.send_once("models")
         if reply.failure:
             raise connection.error(f"{reply.failure}; is it running?")
+        if reply.status in (429, 503):  # It is busy, or still loading its model.
+            reply = connection.send("models")
         try:
             listed = [each.id for each in _Listing.model_validate(reply.json()).data]
         except ValidationError:
@@ -68,6 +75,8 @@ class Chat:
             "max_tokens": {"max_tokens": max_tokens},
         }
         sent = [name for name in optional if name not in self.refused]
+        if _SYSTEM_ROLE in self.refused:
+            messages = [{"role": "user", "content": "\n\n".join(m["content"] for m in messages)}]
         body: dict[str, Any] = {"model": self.model, "messages": messages}
         for name in sent:
             body |= optional[name]
@@ -80,6 +89,8 @@ class Chat:
                 raise connection.error(cause) from None
         # Reasoning models, above all, refuse some parameters. They name the one at fault.
         named = [name for name in sent if name in reply.message.lower()]
+        if len(messages) > 1 and _NO_SYSTEM_ROLE.search(reply.message):
+            named.append(_SYSTEM_ROLE)
         if reply.status in (400, 403, 422) and named:
             self.refused.update(named)
             return self._complete(connection, messages, max_tokens)

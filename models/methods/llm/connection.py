@@ -91,7 +91,7 @@ class Connection:
     def error(self, cause: str) -> TinyrelError:
         return TinyrelError(f"the server at {self.address}: {cause}")
 
-    def send(self, path: str, body: dict[str, Any]) -> Reply:
+    def send(self, path: str, body: dict[str, Any] | None = None) -> Reply:
         """The first reply that trying again would not change."""
         wait = 0.0
         for attempt in range(ATTEMPTS):

@@ -12,7 +12,7 @@ _KEY = re.compile(
     r"""
     \W* (?i: (?: the | correct | best | final | answer | option | is | 答案 | 选项 | 是 ) \W* )*
     (?P<key> [A-Z] | [0-9]{2,} )
-    (?= [ \t]* (?: $ | [\r\n(（。：）] | [.:)\]}*"`<] (?! [A-Za-z0-9] ) | [-–—] \s ) )
+    (?= [ \t]* (?: $ | [\r\n<(（。：）] | [.:)\]}*"`] (?! [A-Za-z0-9] ) | [-–—] \s ) )
     """,
     re.VERBOSE,
 )
