@@ -122,6 +122,9 @@ class Comparison:
             notes.append(f"All runs: {', '.join(shared)}.")
         if any(len(run.cells) > len(self.shared_cells) for run in self.runs.values()):
             notes.append("The overall mean covers only the cells that all the runs have.")
+        for name, run in self.runs.items():
+            if run.results.config.get("predictions"):
+                notes.append(f"{name} was made elsewhere: what it learnt from is not known.")
         notes += dict.fromkeys(run.results.selection for run in self.runs.values())
         notes.append("95% intervals cover the draw of episodes, and not the seed of training.")
         return [note for note in notes if note]

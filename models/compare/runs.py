@@ -32,6 +32,8 @@ class FinishedRun:
                 cause = "there is no such run"
             raise input_error(path, None, cause)
         run = cls(Results.read(folder), folder)
+        if not run.results.cells:
+            raise input_error(path, None, "this run has no scores, since its queries had no labels")
         if any(len(cell.by_episode) != cell.episodes for cell in run.results.cells):
             cause = "this does not match results.json; run the benchmark again"
             raise input_error(folder / "accuracies.jsonl", None, cause)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from tinyrel.models.benchmark.results import Results
 
 _WHY_IT_MATTERS = {
-    "data": "they were tested on different data",
+    "data": "they name different test data",
     "protocol": "their protocols differ, and some make the test easier than others",
     "statements": "only some could read statements of what the labels mean",
     "nota": "their shares of none-of-the-above queries differ",
@@ -25,8 +25,9 @@ class Track:
     def of(cls, results: Results) -> "Track":
         """A run of format 1 had neither statements nor none-of-the-above queries."""
         config = results.config
+        data = os.path.normpath(config.get("test") or config.get("source") or "unnamed data")
         return cls(
-            data=os.path.normpath(config.get("test") or config.get("source") or "unnamed data"),
+            data=f"{data} at {config['per_class']} a class" if config.get("per_class") else data,
             protocol=config.get("protocol") or "unknown",
             statements=bool(config.get("statements")),
             nota=config.get("nota") or 0,

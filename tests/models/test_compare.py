@@ -123,6 +123,7 @@ def test_runs_without_their_episodes_are_paired_only_by_their_draws(runs):
         ({"protocol": "disjoint"}, "disjoint protocol"),
         ({"nota": 0.5}, "50% NOTA"),
         ({"test": "other.jsonl"}, "other.jsonl"),
+        ({"test": "other.jsonl", "per_class": 25}, "other.jsonl at 25 a class"),
     ],
 )
 def test_runs_on_other_terms_say_so_in_every_table_whatever_their_names(runs, change, mark):
