@@ -39,12 +39,12 @@ def default_judge(data: DataTraits, preset: Preset) -> str:
     return ENGLISH_LARGE_JUDGE if preset == "best" else ENGLISH_JUDGE
 
 
-def load_pretrained(name: str) -> tuple[Any, Any]:
+def load_pretrained(name: str, **options: Any) -> tuple[Any, Any]:
     """The tokenizer and the model, in float32 and evaluation mode."""
     from transformers import AutoModel, AutoTokenizer
 
     with _explaining_failure(name), _transformers_silenced():
-        model = AutoModel.from_pretrained(name, dtype=torch.float32)
+        model = AutoModel.from_pretrained(name, dtype=torch.float32, **options)
         tokenizer = AutoTokenizer.from_pretrained(name)
     if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id):
         raise TinyrelError(f"{name!r} is not a BERT-like encoder: it lacks CLS, SEP or MASK tokens")

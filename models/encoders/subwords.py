@@ -29,7 +29,7 @@ def splitter(tokenizer: Any, *, fold_characters: bool) -> Callable[[str], list[i
     backend.no_padding()
     backend.encode_special_tokens = True
     if fold_characters:
-        _fold_missing_characters(backend, tokenizer.unk_token_id)
+        fold_missing_characters(backend, tokenizer.unk_token_id)
 
     @lru_cache(_REMEMBERED)
     def split(text: str) -> list[int]:
@@ -42,7 +42,7 @@ def splitter(tokenizer: Any, *, fold_characters: bool) -> Callable[[str], list[i
     return split_word_by_word if cuts_as_bert else split
 
 
-def _fold_missing_characters(backend: Any, unknown: int | None) -> None:
+def fold_missing_characters(backend: Any, unknown: int | None) -> None:
     """Make the tokenizer replace the capitals, accents and marks that its vocabulary lacks.
 
     bert-base-chinese has no capitals, and would read vitamins A to E as one unknown token.

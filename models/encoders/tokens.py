@@ -50,7 +50,7 @@ def tokenize(
         # A mention of invisible characters alone still needs a token.
         items += [unknown] if not piece and left in starts else piece
         position[right] = len(items)
-    return _window(Tokens(items, [(position[a], position[b]) for a, b in ranges]), limit)
+    return window(Tokens(items, [(position[a], position[b]) for a, b in ranges]), limit)
 
 
 def excerpt(instance: Instance, limit: int) -> str:
@@ -58,7 +58,7 @@ def excerpt(instance: Instance, limit: int) -> str:
     return "".join(tokenize(instance, _SPACED_WORD.findall, " ", limit).items).strip()
 
 
-def _window(tokens: Tokens[T], limit: int) -> Tokens[T]:
+def window(tokens: Tokens[T], limit: int) -> Tokens[T]:
     """Keep the `limit` tokens nearest the mentions, favouring those between them."""
     if len(tokens.items) <= limit:
         return tokens

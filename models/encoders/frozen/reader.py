@@ -99,12 +99,15 @@ class Reader(ABC):
         return self.summarise(states, shares, ids)
 
 
-def batches_by_length(lengths: Mapping[int, int], device: torch.device) -> Iterator[list[int]]:
+def batches_by_length(
+    lengths: Mapping[int, int], device: torch.device, cpu_step: int = 1
+) -> Iterator[list[int]]:
     """On a CPU a batch has one length, so that padding neither costs time nor changes rounding.
 
-    A GPU gains more from large batches, so there the lengths need only be alike.
+    `cpu_step` lets lengths differ by less than that. A GPU gains more from large batches, so there
+    the lengths need only be alike.
     """
-    step, tokens = (1, 1024) if device.type == "cpu" else (32, 32_768)
+    step, tokens = (cpu_step, 1024) if device.type == "cpu" else (32, 32_768)
     alike: dict[int, list[int]] = {}
     for row, length in lengths.items():
         rounded_up = length + -length % step
