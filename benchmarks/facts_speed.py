@@ -9,7 +9,6 @@ the best text. It checks no mention, merges no alias or near-copy, and marks no 
 
 import argparse
 import resource
-import time
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
@@ -53,23 +52,26 @@ def report(name: str, folder: Path, *arguments: str) -> str:
 
 
 def time_page(path: Path) -> None:
+    """The CPU time of the page's main thread, to open it and for each letter typed."""
     from testkit.app_rig import chromium
 
-    search = """(query) => {
-        const box = document.querySelector("input[type=search]"), start = performance.now();
-        box.value = query;
-        box.dispatchEvent(new Event("input", {bubbles: true}));
-        document.body.offsetHeight;
-        return performance.now() - start;
-    }"""
     with chromium() as browser:
-        page, start = browser.new_page(), time.perf_counter()
-        page.goto(path.as_uri(), timeout=0)
-        seconds = time.perf_counter() - start
-        print(f"  The page, of {path.stat().st_size / 1e6:.0f} MB, opens in {seconds:.1f} s")
-        name = page.locator("h2 .head").first.inner_text()
-        waits = [page.evaluate(search, name[:length]) for length in (1, 2, len(name))]
-        print("  Searches take", ", ".join(f"{wait:.0f}" for wait in waits), "ms")
+        page = browser.new_page()
+        page.set_default_timeout(0)
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy() -> float:
+            page.evaluate("() => new Promise(requestAnimationFrame)")
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return float(next(m["value"] for m in metrics if m["name"] == "TaskDuration"))
+
+        page.goto(path.as_uri())
+        print(f"  The page, of {path.stat().st_size / 1e6:.1f} MB, opens in {busy():.1f} s of CPU")
+        for letter in page.locator("h2 .head").first.inner_text()[:3]:
+            before = busy()
+            page.keyboard.type(letter)
+            print(f"  A letter typed takes {1000 * (busy() - before):.0f} ms of CPU")
 
 
 def main() -> None:
