@@ -145,6 +145,8 @@ def make_plan(settings: Mapping[str, Any], read: Load = read_source) -> Plan:
     _refuse_idle_settings(asked, design, config, shots, fits_threshold)
     if shots == (0,):
         config = config.method.kind.for_no_examples(config)
+    if not config.method.kind.learns():
+        design = design.model_copy(update={"enrich": ()})
 
     training = []
     if config.method.kind.learns() or fits_threshold:
