@@ -218,6 +218,15 @@ def test_a_frame_with_no_confidences_gives_facts_but_takes_no_threshold():
         find_facts(frame, threshold=0.5)
 
 
+def test_a_row_with_no_confidence_comes_last_and_passes_no_threshold():
+    rows = [
+        predicted("Ann met Bo.", "Ann", "Bo", confidence=None),
+        predicted(BOUGHT, "Tailspin", "Litware"),
+    ]
+    assert [fact.confidence for fact in find_facts(rows)] == [0.9, None]
+    assert find_facts(rows, threshold=0.5).left_out == {"no confidence": 1}
+
+
 def test_candidates_are_refused():
     with pytest.raises(TinyrelError, match="give the file that `predict` wrote"):
         find_facts([predicted(BOUGHT, "Tailspin", "Litware", None, None)])

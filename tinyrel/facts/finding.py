@@ -48,7 +48,9 @@ def find_facts(
     left_out: Counter[str] = Counter()
     stated = _stated(rows, labels, check_mentions, left_out)
     cut = _cut(stated, labels, precision, gold, threshold)
-    left_out["under the threshold"] = len(stated) - len(cut.kept)
+    unscored = _count_unscored(stated) - _count_unscored(cut.kept)
+    left_out["no confidence"] = unscored
+    left_out["under the threshold"] = len(stated) - len(cut.kept) - unscored
 
     entities = entities_of(evidence.instance for evidence in stated)
     facts = []
@@ -106,6 +108,10 @@ def _stated(
     return stated
 
 
+def _count_unscored(stated: Sequence[Evidence]) -> int:
+    return sum(1 for evidence in stated if evidence.confidence is None)
+
+
 def _cut(
     stated: Sequence[Evidence],
     labels: Labels,
@@ -115,7 +121,7 @@ def _cut(
 ) -> Cut:
     if not stated or (precision is None and not threshold):
         return Cut(stated, threshold, None)
-    if all(evidence.confidence is None for evidence in stated):
+    if _count_unscored(stated) == len(stated):
         raise TinyrelError("no prediction has `scores` or a `confidence`, which a threshold needs")
     if precision is not None:
         return cut_for(precision, stated, gold, labels)

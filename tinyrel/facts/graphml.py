@@ -42,13 +42,13 @@ def _lines(facts: Sequence[Fact]) -> Iterator[str]:
     for fact in facts:
         is_event = fact.tail is None
         source, target = (fact.head, False), (fact.tail or fact.relation, is_event)
-        for node, kind, aliases in (
+        for node, node_type, aliases in (
             (source, fact.head_type, fact.head_aliases),
             (target, "event" if is_event else fact.tail_type, fact.tail_aliases),
         ):
             if node not in numbers:
                 numbers[node] = len(numbers)
-                data = _data({"label": node[0], "type": kind, "aliases": " | ".join(aliases)})
+                data = _data({"label": node[0], "type": node_type, "aliases": " | ".join(aliases)})
                 yield f'<node id="n{numbers[node]}">{data}</node>'
         ends = f'source="n{numbers[source]}" target="n{numbers[target]}"'
         yield f'<edge id="{fact.id}" {ends}>{_edge_data(fact)}</edge>'
