@@ -182,7 +182,7 @@ class Schema(Settings):
     groups: tuple[Group, ...] = Field(min_length=1)
     quorum: Quorum = Quorum()
 
-    @property
+    @cached_property
     def is_events(self) -> bool:
         return self.groups[0].is_events
 
