@@ -112,7 +112,8 @@ class Comparison:
         """All that a reader needs beside the figures."""
         pairing = [note for name in self.differences for note in self._pairing_notes(name)]
         if any(any(each.paired_episodes.values()) for each in self.differences.values()):
-            exceptions = ", unless marked" if pairing else ""
+            all_paired = all(each.paired for each in self.differences.values())
+            exceptions = "" if all_paired else ", unless marked"
             pairing.insert(0, f"Differences are paired by episode{exceptions}.")
         return [*self._test_notes(), *pairing]
 
