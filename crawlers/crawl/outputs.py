@@ -4,12 +4,19 @@ import hashlib
 from pathlib import Path
 
 from tinyrel.crawlers.crawl.store import Store
-from tinyrel.crawlers.extract.harvest import DICTIONARY_COLUMNS, Harvest, Name, write_documents
+from tinyrel.crawlers.extract.harvest import (
+    ALIAS_OF,
+    DICTIONARY_COLUMNS,
+    Harvest,
+    Name,
+    write_documents,
+)
 from tinyrel.errors import input_error
 from tinyrel.io.tables import find_columns, read_rows, write_table
 from tinyrel.runtime.progress import notice
 
 CORPUS, DICTIONARY = "corpus.jsonl", "dictionary.tsv"
+_COLUMNS = (*DICTIONARY_COLUMNS, ALIAS_OF)
 
 
 def write_outputs(store: Store, folder: Path) -> Harvest:
@@ -44,7 +51,7 @@ class DictionaryFile:
         self.rows = rows or [list(DICTIONARY_COLUMNS)]
         """The header is among them."""
         for cells in self.rows:
-            self._columns = find_columns(cells, DICTIONARY_COLUMNS, {})
+            self._columns = find_columns(cells, _COLUMNS, {})
             if {"name", "type"} <= self._columns.keys():
                 self.header = cells
                 return
@@ -55,9 +62,17 @@ class DictionaryFile:
         padded = cells + [""] * len(self.header)
         return padded[self._columns["name"]].strip(), padded[self._columns["type"]].strip()
 
-    def new_row(self, values: tuple[str, str, str]) -> list[str]:
+    def make_room_for_aliases(self) -> None:
+        if ALIAS_OF not in self._columns:
+            # The column goes to the right of any cells that a user added without a heading.
+            self._columns[ALIAS_OF] = width = max(map(len, self.rows))
+            for cells in self.rows:
+                cells += [""] * (width + 1 - len(cells))
+            self.header[width] = ALIAS_OF
+
+    def new_row(self, values: tuple[str, str, str, str]) -> list[str]:
         cells = [""] * len(self.header)
-        for column, value in zip(DICTIONARY_COLUMNS, values, strict=True):
+        for column, value in zip(_COLUMNS, values, strict=True):
             if column in self._columns:
                 cells[self._columns[column]] = value
         return cells
@@ -71,12 +86,12 @@ def _merge_dictionary(store: Store, path: Path, harvest: Harvest) -> None:
     present = {file.name_in(cells) for cells in file.rows if cells is not file.header}
     added_by_user, deleted_by_user = present - written, written - present
     no_longer_found = written - found
+    known = written | present
+    new = [row for row in harvest.dictionary_rows() if row[:2] not in known]
+    if any(main_name for *_, main_name in new):
+        file.make_room_for_aliases()
     rows = [cells for cells in file.rows if file.name_in(cells) not in no_longer_found]
-    rows += [
-        file.new_row(row)
-        for row in harvest.dictionary_rows()
-        if row[:2] not in written and row[:2] not in present
-    ]
+    rows += map(file.new_row, new)
     if file.is_new or rows != file.rows:
         write_table(path, rows[0], rows[1:])
     # A user's own name stays theirs, even once the site lists it too.

@@ -17,6 +17,8 @@ Name = tuple[str, str]
 """A name and its type."""
 
 DICTIONARY_COLUMNS = ("name", "type", "url")
+ALIAS_OF = "alias of"
+"""A further column, in a dictionary that has aliases."""
 NO_TEXT = "pages with no text"
 NAMES_ONLY = "pages with names only"
 SAME_TEXT = "pages with the same text as another"
@@ -31,6 +33,7 @@ class Harvest:
         self.documents = 0
         self.names: dict[Name, str | None] = {}
         """Each with the address of the first page that lists it."""
+        self._stands_for: dict[Name, set[str]] = defaultdict(set)
         self.left_out: dict[str, list[str]] = defaultdict(list)
         """The pages that gave no document, by reason."""
         self.doubtful: dict[str, list[str]] = defaultdict(list)
@@ -59,6 +62,11 @@ class Harvest:
     def _note(self, page: str, url: str | None, found: Extraction) -> None:
         for name, kind in found.names:
             self.names.setdefault((name, kind), url)
+        as_aliases = Counter((alias, kind) for alias, kind, _ in found.aliases)
+        for name, kind in Counter((name, kind) for name, kind in found.names) - as_aliases:
+            self._stands_for[name, kind].add(name)
+        for alias, kind, main_name in found.aliases:
+            self._stands_for[alias, kind].add(main_name)
         for doubt in found.doubts:
             self.doubtful[doubt].append(page)
         for selector, matched in found.selectors.items():
@@ -66,12 +74,21 @@ class Harvest:
             if not matched:
                 self._selector_misses[selector].append(page)
 
-    def dictionary_rows(self) -> list[tuple[str, str, str]]:
-        rows = ((name, kind, url or "") for (name, kind), url in self.names.items())
+    def dictionary_rows(self) -> list[tuple[str, str, str, str]]:
+        """Each name, its type, its address, and the name that it is an alias of, if any."""
+        rows = []
+        for (name, kind), url in self.names.items():
+            # A name that has an entry of its own, or is an alias of several, stands for itself.
+            main_name, *others = self._stands_for[name, kind]
+            rows.append((name, kind, url or "", "" if others or main_name == name else main_name))
         return sorted(rows, key=lambda row: (row[1], row[0]))
 
     def write_dictionary(self, path: Path) -> None:
-        write_table(path, DICTIONARY_COLUMNS, self.dictionary_rows())
+        rows = self.dictionary_rows()
+        if any(main_name for *_, main_name in rows):
+            write_table(path, [*DICTIONARY_COLUMNS, ALIAS_OF], rows)
+        else:
+            write_table(path, DICTIONARY_COLUMNS, [row[:-1] for row in rows])
 
     @property
     def warnings(self) -> list[str]:

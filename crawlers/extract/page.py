@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 from w3lib.html import get_meta_refresh
 
 from tinyrel.crawlers.extract.decoding import decode_page
@@ -40,6 +40,8 @@ class Extraction:
     text: str = ""
     names: list[tuple[str, str]] = field(default_factory=list)
     """Each with its type."""
+    aliases: list[tuple[str, str, str]] = field(default_factory=list)
+    """Those of the names that are aliases: each with its type and its main name."""
     selectors: dict[str, bool] = field(default_factory=dict)
     """Whether each selector that was meant for this page found anything."""
     left_out: str | None = None
@@ -148,19 +150,30 @@ class Page:
         if profile.pagination:
             pager = self._soup.select_one(profile.pagination)
             found.selectors[f"pagination = {profile.pagination!r}"] = pager is not None
-        for rule in profile.names:
-            if not self.url or rule.url.search(self.url):
-                listed = [(name, rule.type) for name in self._names(rule)]
-                found.names += listed
-                found.selectors[f"select = {rule.select!r} ({rule.type})"] = bool(listed)
+        rules = [rule for rule in profile.names if not self.url or rule.url.search(self.url)]
+        for rule in rules:
+            tags = self._soup.select(rule.select)
+            listed = [(name, rule.type) for tag in tags for name in _names(tag, rule)]
+            found.names += listed
+            found.selectors[f"select = {rule.select!r} ({rule.type})"] = bool(listed)
+            if rule.aliases:
+                main_rules = [r for r in rules if r.type == rule.type and not r.aliases]
+                found.aliases += self._aliases(rule, main_rules)
 
-    def _names(self, rule: NameRule) -> Iterator[str]:
-        for tag in self._soup.select(rule.select):
-            text = str(tag.get(rule.attribute or "") or tag.get_text())
-            for part in rule.split.split(text) if rule.split else [text]:
-                name = " ".join((part or "").split())
-                if name and not name.endswith(("...", "…")):
-                    yield name
+    def _aliases(self, rule: NameRule, main_rules: list[NameRule]) -> list[tuple[str, str, str]]:
+        # Tags that read alike are equal to each other, so they are known by their ids.
+        main_names = {
+            id(tag): next(_names(tag, main_rule), None)
+            for main_rule in main_rules
+            for tag in self._soup.select(main_rule.select)
+        }
+        alias_tags = set(map(id, self._soup.select(rule.select)))
+        found, main_name = [], None
+        for tag in self._soup.find_all(True):
+            main_name = main_names.get(id(tag), main_name)
+            if main_name and id(tag) in alias_tags:
+                found += [(alias, rule.type, main_name) for alias in _names(tag, rule)]
+        return found
 
     def _find_text(self, rules: Iterable[PageRule], found: Extraction) -> None:
         """The first rule that finds text wins."""
@@ -194,3 +207,11 @@ class Page:
 
 def _is_nofollow(rel: str) -> bool:
     return "nofollow" in rel.lower().replace(",", " ").split()
+
+
+def _names(tag: Tag, rule: NameRule) -> Iterator[str]:
+    text = str(tag.get(rule.attribute or "") or tag.get_text())
+    for part in rule.split.split(text) if rule.split else [text]:
+        name = " ".join((part or "").split())
+        if name and not name.endswith(("...", "…")):
+            yield name

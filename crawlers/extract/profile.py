@@ -67,6 +67,8 @@ class NameRule(Rule):
     select: Selector
     attribute: str | None = None
     split: Marker | None = None
+    aliases: bool = False
+    """Its names are aliases of the nearest name before them that another rule finds."""
 
 
 class Profile(Settings):

@@ -163,3 +163,21 @@ def test_a_folder_takes_one_site(site, new_site, run, profile):
     run(profile)
     with pytest.raises(TinyrelError, match=f"this is a crawl of {site.host}"):
         run(new_site().url)
+
+
+def test_aliases_that_a_rerun_finds_get_a_column_beyond_the_users_own(
+    site, run, write_profile, out
+):
+    site.routes["/0"] = '<li>kale</li><a href="/1">more</a>'
+    site.routes["/1"] = "<li>aubergine</li><i>eggplant</i>"
+    rules = NAMES.format("li") + "\n" + NAMES.format("i") + "\naliases = true\n"
+    run(profile := write_profile(f"{site.url}/0", rest=rules), max_pages=1)
+    assert rows(out)[0] == ["name", "type", "url"]
+    (out / "dictionary.tsv").write_text("name\ttype\nkale\tfood\tmy note\n")
+    run(profile)
+    assert rows(out) == [
+        ["name", "type", "", "alias of"],
+        ["kale", "food", "my note", ""],
+        ["aubergine", "food", "", ""],
+        ["eggplant", "food", "", "aubergine"],
+    ]

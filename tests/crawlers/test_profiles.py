@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tinyrel.crawlers.align import align
 from tinyrel.crawlers.crawl import crawl
 from tinyrel.crawlers.extract import profile
 from tinyrel.crawlers.extract.profile import load_profile
@@ -61,13 +62,16 @@ def test_9939(crawl_copy):
     )
 
 
-def test_39(crawl_copy):
+def test_39(crawl_copy, tmp_path):
     entry = '<p class="result_item_top_l"><a href="{}" title="{}">…</a><i>{}</i></p>'.format
     hosts = {
         "jbk.39.net": {
             "/bw/neike_t1_p1": entry("/tnb/", "糖尿病", "（别名：消渴，消渴症）")
             + '<a href="neike_t1_p2">2</a>',
-            "/bw/neike_t1_p2": entry("/tnb/", "胃炎", "（别名：胃病）"),
+            "/bw/neike_t1_p2": entry("/tnb/", "胃炎", "（别名：胃病，胃痛，胃疾）")
+            + entry("/tnb/", "胃病", "")
+            + entry("/tnb/", "胃溃疡", "（别名：胃疾）")
+            + entry("/tnb/", "慢性...", "（别名：老胃病）"),
             "/bw/neike_t2_p1": entry("/zhengzhuang/ty/", "头晕", ""),
             "/tnb/": '<div class="article_paragraph">少吃糖。</div>',
             "/zhengzhuang/ty/": '<div class="article_paragraph">多休息。</div>',
@@ -84,8 +88,12 @@ def test_39(crawl_copy):
     assert crawl_copy("39.net", "utf-8", hosts) == (
         {"少吃糖。", "多休息。", "喝粥。", "多运动。"},
         dict.fromkeys(["糖尿病", "消渴", "消渴症", "胃炎", "胃病"], "disease")
+        | dict.fromkeys(["胃痛", "胃疾", "胃溃疡", "老胃病"], "disease")
         | {"头晕": "symptom"},
     )
+    found = align(["消渴、胃痛、胃病、胃疾和老胃病都会引起头晕。"], tmp_path / "dictionary.tsv")
+    main_names = {c.head.text: c.extra["head_name"] for c in found if "head_name" in c.extra}
+    assert main_names == {"消渴": "糖尿病", "胃痛": "胃炎"}
 
 
 def test_xywy(crawl_copy):
