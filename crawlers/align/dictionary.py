@@ -15,6 +15,7 @@ from tinyrel.crawlers.align.folding import fold, fold_cells, tidy_cells
 from tinyrel.crawlers.align.sentences import without_markup
 from tinyrel.crawlers.align.spellings import close_gaps
 from tinyrel.errors import TinyrelError, input_error
+from tinyrel.runtime.collector import collector_paused
 from tinyrel.schema import Schema, is_na
 
 MAX_NAME_LENGTH = 100
@@ -108,6 +109,7 @@ def paths_of(dictionaries: Iterable[DictionaryFile | NameList]) -> list[Path]:
     return [given.path for given in dictionaries if isinstance(given, DictionaryFile)]
 
 
+@collector_paused()
 def load_dictionary(
     dictionaries: Iterable[DictionaryFile | NameList], schema: Schema, dropped: Counter[str]
 ) -> Dictionary:

@@ -88,7 +88,7 @@ class DictionaryFile:
                 f"such as {names[0]!r}. To choose another column, head it: name"
             )
         entries = list(map(Entry, [line for line, _ in body], names, kinds))
-        return _with_aliases(entries, body, layout)
+        return _with_aliases(entries, body, layout) if layout.header else entries
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import mmap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property
+from itertools import accumulate
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import orjson
@@ -15,6 +16,7 @@ from tinyrel.crawlers.align.candidates import Candidates, Indexes, Table, Wordin
 from tinyrel.crawlers.align.pairs import MAX_PAIRS_PER_SENTENCE
 from tinyrel.crawlers.align.ranking import place_in_run
 from tinyrel.crawlers.align.sentences import MAX_SENTENCE_LENGTH
+from tinyrel.io.writing import scratch_beside
 from tinyrel.runtime.parallel import map_chunks
 from tinyrel.schema import Group
 
@@ -37,22 +39,40 @@ class Part:
     """[N, 2]: where each line's sentence starts and ends in the spool."""
 
 
-def parts_of(candidates: Candidates, order: Indexes, scores: NDArray[np.float32]) -> Iterator[Part]:
-    """The rows in `order`, ready to be written."""
-    all_rows, sizes = candidates.rows, candidates.sentences["size"]
-    ends = np.cumsum(sizes, dtype=np.intp)
-    texts = np.stack([ends - sizes, ends], axis=1)
+class Queue(NamedTuple):
+    """The candidates and their order. Each part is gathered by whoever writes it."""
 
-    shared = np.flatnonzero(all_rows["shares_id"].copy().take(order))
-    ids = all_rows["id"][order[shared]]
-    by_id = np.argsort(ids, kind="stable")
-    repeats = np.zeros(len(order), dtype=np.int32)
-    repeats[shared[by_id]] = place_in_run(ids[by_id])
+    rows: Table
+    texts: Indexes
+    """[sentences, 2]: where each starts and ends in the spool."""
+    order: Indexes
+    scores: NDArray[np.float32]
+    repeats: NDArray[np.int32]
+    """Like `scores`, in the order of the queue."""
 
-    for first in range(0, len(order), _LINES_IN_A_PART):
-        chosen = slice(first, first + _LINES_IN_A_PART)
-        rows = all_rows.take(order[chosen])
-        yield Part(rows, scores[chosen], repeats[chosen], texts.take(rows["sentence"], axis=0))
+    @classmethod
+    def of(cls, candidates: Candidates, order: Indexes, scores: NDArray[np.float32]) -> "Queue":
+        rows, sizes = candidates.rows, candidates.sentences["size"]
+        ends = np.cumsum(sizes, dtype=np.intp)
+        shared = np.flatnonzero(rows["shares_id"].copy().take(order))
+        ids = rows["id"][order[shared]]
+        by_id = np.argsort(ids, kind="stable")
+        repeats = np.zeros(len(order), dtype=np.int32)
+        repeats[shared[by_id]] = place_in_run(ids[by_id])
+        return cls(rows, np.stack([ends - sizes, ends], axis=1), order, scores, repeats)
+
+    def stretches(self) -> list[slice]:
+        """The lines of each part."""
+        firsts = range(0, len(self.order), _LINES_IN_A_PART)
+        return [slice(first, first + _LINES_IN_A_PART) for first in firsts]
+
+    def part(self, lines: slice) -> Part:
+        rows = self.rows.take(self.order[lines])
+        texts = self.texts.take(rows["sentence"], axis=0)
+        return Part(rows, self.scores[lines], self.repeats[lines], texts)
+
+    def parts(self) -> Iterator[Part]:
+        return map(self.part, self.stretches())
 
 
 class _Pieces:
@@ -151,22 +171,39 @@ def write_in_order(file: BinaryIO, form: LineFormat, parts: Iterable[Part], spoo
 
 
 def write_in_parallel(
-    path: Path, form: LineFormat, parts: Iterable[Part], spool: Path, workers: int
+    path: Path, form: LineFormat, queue: Queue, spool: Path, workers: int
 ) -> None:
-    """Each part's size is known beforehand, so local workers can write straight to its place."""
+    """Local workers first measure the parts, and then write each straight to its place."""
+    with scratch_beside(path) as folder:
+        folder.mkdir()
+        for name, array in queue._asdict().items():
+            np.save(folder / name, array)
+        writer, stretches = _PartWriter(path, form, folder, spool), queue.stretches()
+        sizes = list(map_chunks(writer.measure, stretches, workers))
+        offsets = accumulate(sizes[:-1], initial=0)
+        for _ in map_chunks(writer.write, zip(stretches, offsets, strict=True), workers):
+            pass
 
-    def with_offsets() -> Iterator[tuple[int, Part]]:
-        offset = 0
-        for part in parts:
-            yield offset, part
-            offset += form.size(part)
 
-    for _ in map_chunks(partial(_write_at, path, form, spool), with_offsets(), workers):
-        pass
+@dataclass(frozen=True)
+class _PartWriter:
+    """Workers share the saved queue's pages, so the parent need not send each its rows."""
 
+    path: Path
+    form: LineFormat
+    folder: Path
+    spool: Path
 
-def _write_at(path: Path, form: LineFormat, spool: Path, placed: tuple[int, Part]) -> None:
-    offset, part = placed
-    with path.open("r+b") as file:
-        file.seek(offset)
-        write_in_order(file, form, [part], spool)
+    @cached_property
+    def _queue(self) -> Queue:
+        files = (self.folder / f"{name}.npy" for name in Queue._fields)
+        return Queue(*(np.load(file, mmap_mode="r") for file in files))
+
+    def measure(self, lines: slice) -> int:
+        return self.form.size(self._queue.part(lines))
+
+    def write(self, placed: tuple[slice, int]) -> None:
+        lines, offset = placed
+        with self.path.open("r+b") as file:
+            file.seek(offset)
+            write_in_order(file, self.form, [self._queue.part(lines)], self.spool)

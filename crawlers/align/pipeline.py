@@ -22,8 +22,7 @@ from tinyrel.crawlers.align.dictionary import (
 )
 from tinyrel.crawlers.align.output import (
     LineFormat,
-    Part,
-    parts_of,
+    Queue,
     write_in_order,
     write_in_parallel,
 )
@@ -168,32 +167,32 @@ def align(
         notice("A model uses all the cores, or the GPU, from one process. Starting no workers.")
         workers = 1
 
-    def find(spool: IO[bytes]) -> tuple[LineFormat, Iterator[Part]]:
+    def find(spool: IO[bytes]) -> tuple[LineFormat, Queue]:
         candidates = Candidates(spool)
         for chunk in map_chunks(partial(align_chunk, job), corpus.chunks(), workers, scheduler):
             candidates.add(chunk.batch)
             report.sentences += chunk.sentences
             report.dropped += chunk.dropped
-        parts = _best(candidates, schema, min_score, limit, report)
-        return LineFormat(schema.groups, list(candidates.wordings)), parts
+        queue = _best(candidates, schema, min_score, limit, report)
+        return LineFormat(schema.groups, list(candidates.wordings)), queue
 
     if out is None:
         # This caller gets no report, so what is wrong with the dictionaries is said aloud.
         for reason, count in report.dropped.items():
             warn(f"Dropped {count:,} {reason}.")
         with io.BytesIO() as texts, progress_bar("Aligning", None):
-            form, parts = find(texts)
+            form, queue = find(texts)
             notice(report.summary())
-            return _instances(form, parts, texts.getvalue())
+            return _instances(form, queue, texts.getvalue())
 
     # The spool lies beside the output, since the temporary folder may be held in memory.
     with atomic_write(out) as file, scratch_beside(out) as spool, progress_bar("Aligning", None):
         with spool.open("wb") as spooled:
-            form, parts = find(spooled)
+            form, queue = find(spooled)
         if report.candidates and workers > 1 and out.suffix != ".gz":
-            write_in_parallel(Path(file.name), form, parts, spool, workers)
+            write_in_parallel(Path(file.name), form, queue, spool, workers)
         elif report.candidates:
-            write_in_order(file, form, parts, spool)
+            write_in_order(file, form, queue.parts(), spool)
     return report
 
 
@@ -203,7 +202,7 @@ def _best(
     min_score: float,
     limit: int | None,
     report: AlignReport,
-) -> Iterator[Part]:
+) -> Queue:
     """Rank the candidates, and count in the report those that are kept and those that are not."""
     ranking = rank(candidates, of_triggers=schema.is_events)
     good = int(np.count_nonzero(ranking.scores >= min_score))
@@ -215,12 +214,12 @@ def _best(
     report.dropped = +report.dropped
     counts = np.bincount(candidates.rows["group"].take(ranking.order[:kept]))
     report.groups.update(dict(zip(schema.groups_by_name, counts.tolist(), strict=False)))
-    return parts_of(candidates, ranking.order[:kept], ranking.scores[:kept])
+    return Queue.of(candidates, ranking.order[:kept], ranking.scores[:kept])
 
 
-def _instances(form: LineFormat, parts: Iterator[Part], spool: bytes) -> Iterator[Instance]:
+def _instances(form: LineFormat, queue: Queue, spool: bytes) -> Iterator[Instance]:
     """The candidates as they would be read back from a file."""
-    for part in parts:
+    for part in queue.parts():
         for block in form.blocks(part, spool):
             for line in block.splitlines():
                 yield Instance.from_dict(orjson.loads(line))

@@ -1,6 +1,7 @@
 """A Dask cluster as a pool of workers. Callers go through `tinyrel.runtime.parallel`."""
 
 import logging
+import pickle
 import pkgutil
 import warnings
 from collections import Counter
@@ -49,16 +50,16 @@ class Cluster:
         self._workers = workers
         return len(workers)
 
-    def submit(self, chunk: bytes) -> Any:
+    def submit(self, chunk: object) -> Any:
         # Left to itself, Dask would crowd the workers that hold the function already.
         load = Counter(worker for future, worker in self._sent.items() if not future.done())
         worker = min(self._workers or (), key=load.__getitem__, default=None)
         preference = {"workers": [worker], "allow_other_workers": True} if worker else {}
-        future = self._submit(self._run, self._function, chunk, **preference)
+        future = self._submit(self._run, self._function, pickle.dumps(chunk), **preference)
         self._sent[future] = worker
         return future
 
-    def finished(self, futures: list[Any]) -> tuple[Any, bytes] | None:
+    def finished(self, futures: list[Any]) -> tuple[Any, Any] | None:
         try:
             wait(futures, _LOOK_FOR_WORKERS_SECONDS, FIRST_COMPLETED)
         except TimeoutError:
@@ -68,7 +69,7 @@ class Cluster:
                 del self._sent[future]
                 if isinstance(error := future.exception(), TinyrelError | OSError):
                     raise TinyrelError(f"on a worker of the cluster: {error}")
-                return future, future.result()
+                return future, pickle.loads(future.result())
         return None
 
     def _submit(self, *call: Any, **preference: Any) -> Any:

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
-from itertools import islice
+from itertools import count, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol, TypeVar
 
 from tinyrel.errors import TinyrelError
@@ -33,10 +34,10 @@ class Pool(Protocol):
 
     def size(self) -> int: ...
 
-    def submit(self, chunk: bytes) -> Any:
+    def submit(self, chunk: object) -> Any:
         """Hand a chunk to a worker, and return the future of its result."""
 
-    def finished(self, futures: list[Any]) -> tuple[Any, bytes] | None:
+    def finished(self, futures: list[Any]) -> tuple[Any, Any] | None:
         """Wait for one future and its result, or for a while. Raises what the function raised."""
 
 
@@ -58,7 +59,7 @@ def map_chunks(
     if workers == 1 and scheduler is None:
         yield from map(function, chunks)
         return
-    remaining = map(pickle.dumps, chunks)
+    remaining = iter(chunks)
     running: list[Any] = []
     with _open_pool(pickle.dumps(function), workers, scheduler, set_up) as pool:
         while True:
@@ -70,7 +71,7 @@ def map_chunks(
             if finished := pool.finished(running[:1] if in_order else running):
                 future, result = finished
                 running.remove(future)
-                yield pickle.loads(result)
+                yield result
 
 
 def _open_pool(
@@ -93,43 +94,77 @@ _unpickled = lru_cache(maxsize=2)(pickle.loads)
 
 
 def run_chunk(function: bytes, chunk: bytes) -> bytes:
-    """What every worker runs."""
+    """What a cluster's worker runs."""
     with _working:
-        if _interrupted.is_set():
-            raise KeyboardInterrupt
         return pickle.dumps(_unpickled(function)(pickle.loads(chunk)))
 
 
-@dataclass(frozen=True)
+@cache
+def _function_in(file: Path) -> Any:
+    return pickle.loads(file.read_bytes())
+
+
+def _run_chunk_in(function: Path, file: Path) -> Path:
+    """What a local worker runs. The result takes the place of the chunk."""
+    with _working:
+        if _interrupted.is_set():
+            raise KeyboardInterrupt
+        _put(file, _function_in(function)(_take(file)))
+        return file
+
+
+def _put(file: Path, value: object) -> None:
+    with file.open("wb") as stream:
+        pickle.dump(value, stream, pickle.HIGHEST_PROTOCOL)
+
+
+def _take(file: Path) -> Any:
+    with file.open("rb") as stream:
+        value = pickle.load(stream)
+    file.unlink()
+    return value
+
+
 class _Processes:
-    executor: ProcessPoolExecutor
-    count: int
-    function: bytes
+    """The function, chunks and results pass through files in a private folder.
+
+    Through the executor's pipes, each would be copied several times by the one parent process.
+    """
+
+    def __init__(
+        self, executor: ProcessPoolExecutor, size: int, function: bytes, folder: Path
+    ) -> None:
+        self._executor, self._size = executor, size
+        self._files = (folder / str(number) for number in count())
+        self._function = folder / "function"
+        self._function.write_bytes(function)
 
     def size(self) -> int:
-        return self.count
+        return self._size
 
-    def submit(self, chunk: bytes) -> Future[bytes]:
+    def submit(self, chunk: object) -> Future[Path]:
+        _put(file := next(self._files), chunk)
         # The executor starts its processes here, when they are first needed.
         with ctrl_c_held():
-            return self.executor.submit(run_chunk, self.function, chunk)
+            return self._executor.submit(_run_chunk_in, self._function, file)
 
-    def finished(self, futures: list[Future[bytes]]) -> tuple[Future[bytes], bytes]:
+    def finished(self, futures: list[Future[Path]]) -> tuple[Future[Path], Any]:
         future = next(as_completed(futures))
         if isinstance(future.exception(), KeyboardInterrupt):
             raise TinyrelError("a worker was stopped by a signal")
-        return future, future.result()
+        return future, _take(future.result())
 
 
 @contextmanager
 def _open_processes(
-    function: bytes, count: int, set_up: Callable[[], object] | None
+    function: bytes, size: int, set_up: Callable[[], object] | None
 ) -> Iterator[Pool]:
     context = multiprocessing.get_context("spawn" if set_up else None)
     start_with = (pickle.dumps(set_up), messages_shown())
-    executor = ProcessPoolExecutor(count, context, _start_process, start_with)
+    executor = ProcessPoolExecutor(size, context, _start_process, start_with)
+    folder = TemporaryDirectory(prefix="tinyrel-", ignore_cleanup_errors=True)
     try:
-        yield _Processes(executor, count, function)
+        yield _Processes(executor, size, function, Path(folder.name))
     except BrokenProcessPool:
         raise TinyrelError("a worker was killed, perhaps for memory; use fewer") from None
     except BaseException:
@@ -140,6 +175,7 @@ def _open_processes(
         raise
     finally:
         executor.shutdown(cancel_futures=True)
+        folder.cleanup()
 
 
 def _start_process(pickled_set_up: bytes, with_messages: bool) -> None:
