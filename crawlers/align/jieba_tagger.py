@@ -20,6 +20,31 @@ _ORGANISATION_ENDINGS = (
 )
 _DOTS = ("·", "•", "・")
 
+# jieba's dictionary tags hundreds of common words as people, such as 智慧 and 青少年. Real names
+# mostly start with a surname that starts few other words, or are spelled for their sound.
+_SURNAMES = frozenset(
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁"
+    "任沈姚卢姜崔钟谭陆汪范廖贾夏韦傅邹孟熊秦邱江尹薛阎段雷侯陶贺毛郝龚邵钱严戴莫孔汤鲁岳习戚"
+)
+_SOUNDS = frozenset(
+    "阿埃艾爱奥巴贝比彼伯柏布达德迪蒂杜多顿恩尔菲费芬夫弗福盖戈格哈翰赫亨霍基吉加杰京卡凯科克肯"
+    "库拉莱兰朗劳勒雷里利丽廉列林卢鲁伦罗洛马玛迈曼梅蒙米摩莫默姆穆纳娜内尼宁牛努诺帕佩皮普奇"
+    "乔切萨塞桑森沙莎什士斯思松索塔泰坦特提图托瓦威韦维沃乌西希谢辛逊雅亚耶伊因尤约泽扎詹兹"
+)
+# The commonest words that it wrongly tags as names, and places that it tags as people.
+_NO_NAMES = (
+    "王朝 陆军 雷达 胡同 谢谢 叶子 周转 范畴 王子 许可 杜绝 陈述 陈列 黄金周 孙子 马匹 胡说 胡子 "
+    "城市 东西 平原 外国 爱国 南北 自治州 自治县 英雄 朝廷 太阳 哥哥 海洋 湖泊 大桥 高原 上市 建国 "
+    "美丽 山区 江湖 大街 王国 开国 共和国 城镇 大都 庆典 深度 山脉 回国 治安 大国 新鲜 古城 海峡 "
+    "河口 冰川 长度 山水 长大 莫非 普及 商城 古典 阴阳 江山 高山 大海 山坡 福利 日志 云集 青春 "
+    "新建 中断 河水 山洞 都城 关联 上半场 广义 湖水 上山 下山 上台 契约 入口 入市 都市 重镇 山峰"
+)
+_PLACES = (
+    "莫斯科 柏林 桂林 拉萨 威尼斯 阿根廷 阿富汗 乌克兰 爱尔兰 伊拉克 阿曼 南斯拉夫 哈萨克斯坦 "
+    "阿尔巴尼亚 斯里兰卡"
+)
+_MENDED = dict.fromkeys(_NO_NAMES.split(), "n") | dict.fromkeys(_PLACES.split(), "ns")
+
 
 class _Word(NamedTuple):
     start: int
@@ -41,7 +66,7 @@ class JiebaTagger:
 def _mentions(sentence: str) -> Iterator[tuple[int, int, str, float]]:
     words: list[_Word] = []
     for text, part_of_speech in _segmenter().cut(sentence):
-        words.append(_Word(words[-1].end if words else 0, text, part_of_speech))
+        words.append(_Word(words[-1].end if words else 0, text, _mended(text, part_of_speech)))
     first = 0
     while first < len(words):
         tag, last = _TAGS.get(words[first].part_of_speech), first
@@ -54,6 +79,17 @@ def _mentions(sentence: str) -> Iterator[tuple[int, int, str, float]]:
         if tag and end - start > 1:
             yield start, end, tag, _CONFIDENCE[tag]
         first = last + 1
+
+
+def _mended(word: str, part_of_speech: str) -> str:
+    if word in _MENDED:
+        return _MENDED[word]
+    # A word that the dictionary lacks was tagged by jieba's model of names, which does better.
+    if _TAGS.get(part_of_speech) == "PER" and word in _segmenter().word_tag_tab:
+        is_full_name = part_of_speech == "nrfg" and len(word) > 2
+        if not (is_full_name or word[0] in _SURNAMES or _SOUNDS.issuperset(word)):
+            return "nz"
+    return part_of_speech
 
 
 def _last_of_an_organisation(words: list[_Word], first: int) -> int | None:
