@@ -1,167 +1,258 @@
-"""The few-shot classifier: an encoder, and a linear head for each group of the support set."""
+"""The few-shot classifier: from examples, statements or both, to a prediction for each query."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from tinyrel.episodes import members_by_label
 from tinyrel.errors import TinyrelError
+from tinyrel.evaluation.labelled import as_schema, load_labelled
+from tinyrel.evaluation.thresholds import PrecisionTable
 from tinyrel.instance import Instance
-from tinyrel.models.classifier.head import LinearHead
-from tinyrel.models.common.devices import choose_device
-from tinyrel.models.common.traits import is_chinese, traits_of
-from tinyrel.models.config import Config
-from tinyrel.models.methods.base import Method
-from tinyrel.models.methods.ridge import Ridge
-from tinyrel.models.model_folder import load_model, sentence_key
-from tinyrel.models.presets import resolve
-from tinyrel.models.training.fitting import build_model
-from tinyrel.sources import Data, Source, as_instances
+from tinyrel.models.classifier.cascade import Cascade
+from tinyrel.models.classifier.decision import lean_towards_facts, scores_of
+from tinyrel.models.classifier.grouping import Grouping
+from tinyrel.models.classifier.language_model import ask
+from tinyrel.models.classifier.menu import Menu, Option
+from tinyrel.models.classifier.options import Options
+from tinyrel.models.classifier.precision import expected_precision
+from tinyrel.models.classifier.prediction import (
+    NO_ANSWER,
+    NO_EXAMPLES,
+    UNDER_THE_THRESHOLD,
+    Prediction,
+)
+from tinyrel.models.classifier.recipe import Recipe, Runner, sentence_keys
+from tinyrel.models.classifier.rows import Rows
+from tinyrel.models.common.traits import is_chinese
+from tinyrel.models.methods.llm import Asker
+from tinyrel.models.parts import DataTraits
+from tinyrel.runtime.collector import collector_paused
+from tinyrel.schema import REJECT, Schema
+from tinyrel.settings import validated
+from tinyrel.sources import Data, as_instances
 
 MAX_SUPPORT = 10_000
-_QUERIES_AT_ONCE = 1024
-
-
-@dataclass(frozen=True)
-class Prediction:
-    query: Instance
-    label: str | None
-    """The label with the highest score. None if that is under the threshold, or there is none."""
-    scores: dict[str, float]
-    """Probabilities, highest first. Empty if the query's group has no two labels to choose from."""
-
-    def to_dict(self) -> dict[str, object]:
-        return self.query.to_dict() | {"label": self.label, "scores": self.scores}
+_LARGEST_WINDOW = 100_000
+_LEAST_BUDGET = 2000
+_QUERIES_A_STATEMENT = 20
 
 
 class Classifier:
-    """Classifies relations, or events, among the labels of its `support` examples.
+    """Classifies relations, or events, by `support` examples, a `schema`'s statements, or both.
 
     Classes may have any sizes, from one example. A query that has a group is classified among that
-    group's labels. `model` is a folder from `tinyrel train`; without one, nothing is trained, and
-    `encoder` may name the pretrained encoder, or be `ngrams` for none.
+    group's labels. The manual's page on predicting lists the `options`.
     """
 
     def __init__(
         self,
-        support: Data,
+        support: Data | None = None,
         *,
-        model: str | Path | None = None,
-        encoder: Any = None,
-        device: str | None = None,
+        schema: Schema | str | Path | None = None,
+        **options: Any,
     ) -> None:
-        self.support = as_instances(support)
+        self.options = validated(Options, {k: v for k, v in options.items() if v is not None})
+        self.support: list[Instance] = []
+        self.schema = as_schema(schema)
+        if support is not None:
+            source = load_labelled(support, self.schema)
+            self.support, self.schema = source.instances, source.schema
+        elif self.schema is None:
+            raise TinyrelError(
+                "give examples (--support), a schema's statements (--schema), or both"
+            )
         if len(self.support) > MAX_SUPPORT:
             raise TinyrelError(f"the support set is over the limit of {MAX_SUPPORT:,} examples")
-        if len(members_by_label(self.support)) < 2:
+        self._reads_statements = self.options.reads_statements(self.schema, bool(self.support))
+        if not self._reads_statements and len({each.label for each in self.support}) < 2:
             raise TinyrelError("the support set needs examples of at least two labels")
-        if model and encoder is not None:
-            raise TinyrelError("a model has its own encoder: give one or the other")
-        if model:
-            ridge, self.config = _trained_model(self.support, Path(model), choose_device(device))
-        else:
-            ridge, self.config = _untrained_model(self.support, encoder, choose_device(device))
-        self.ridge = cast(Ridge, ridge)
-        self.support_vectors = self.vectors(self.support)
-        # Queries are many and are seen once: caching them would only fill the disk.
-        ridge.encoder.stop_caching()
-        self._groups = {instance.group for instance in self.support}
-        self._heads: dict[str | None, LinearHead | None] = {}
-
-    def vectors(self, instances: Sequence[Instance]) -> Tensor:
-        """[len(instances), width]"""
-        events = self.config.data.events
-        for instance in instances:
-            if (instance.trigger is not None) != events:
-                kind = "events, with a trigger" if events else "relations, with a head"
-                raise TinyrelError(f"this classifier is for {kind}, and {instance.id} has none")
-        return self.ridge.encode_all(self.ridge.prepare(instances))["vectors"]
+        self._grouping = Grouping(self.support, self.schema)
+        self._cascades: dict[bool, Cascade] = {}
+        self._recipe: Recipe | None = None
+        if self.support:
+            self._start(self.support)
+            self._refuse_other_kind(self.support)
+            if not self.options.server:
+                self._cascade(pooled=False)
 
     def predict(self, queries: Data, threshold: float = 0) -> Iterator[Prediction]:
         """One for each query, in order, with no label where the best is under `threshold`.
 
-        An iterator of queries is read as the predictions are, so it may be of any length.
+        Queries are taken many at a time, since how common a label is among them is evidence too.
+        An iterator is read as the predictions are, so it may be of any length.
         """
         remaining = queries if isinstance(queries, Iterator) else iter(as_instances(queries))
-        while batch := as_instances(list(islice(remaining, _QUERIES_AT_ONCE))):
-            for query, scores in zip(batch, self._scores(batch), strict=True):
-                best = next((label for label, score in scores.items() if score >= threshold), None)
-                yield Prediction(query, best, scores)
+        while True:
+            with collector_paused():
+                if not (window := as_instances(list(islice(remaining, self._window_size())))):
+                    return
+                predictions = self._predictions(window, threshold)
+            yield from predictions
 
     def nearest(
         self, query: Instance | Mapping[str, Any], count: int = 3
     ) -> list[tuple[Instance, float]]:
         """The support examples most like a query, each with its cosine."""
-        [query] = as_instances([query])
-        rows = self._rows(query.group)
-        centre = self.support_vectors[rows].mean(0)
-        cosines = torch.cosine_similarity(
-            self.support_vectors[rows] - centre, self.vectors([query]) - centre
-        )
+        [given] = as_instances([query])
+        self._refuse_other_kind([given])
+        group = self._grouping.placed(given)[0].group
+        rows = [
+            n for n, each in enumerate(self.support) if group is None or each.group in (group, None)
+        ]
+        if not rows:
+            return []
+        head = self._cascade(pooled=False).head
+        assert head
+        examples = head.vectors(self._encoded_support[rows], False)
+        vector = head.vectors(self._runner.encode([given], keep=False), False)
+        centre = examples.mean(0)
+        cosines = torch.cosine_similarity(examples - centre, vector - centre)
         order = cosines.argsort(descending=True)[:count].tolist()
         return [(self.support[rows[n]], float(cosines[n])) for n in order]
 
-    def _rows(self, group: str | None) -> list[int]:
-        return [n for n, i in enumerate(self.support) if group is None or i.group in (group, None)]
+    @property
+    def recipe(self) -> Recipe:
+        assert self._recipe, "without examples, the first queries decide the language"
+        return self._recipe
 
-    def _scores(self, queries: Sequence[Instance]) -> list[dict[str, float]]:
-        """For each query the probability of each label, highest first."""
-        vectors = self.vectors(queries)
-        by_group: dict[str | None, list[int]] = {}
-        for row, query in enumerate(queries):
-            by_group.setdefault(query.group, []).append(row)
-        scores: list[dict[str, float]] = [{} for _ in queries]
-        for group, rows in by_group.items():
-            if head := self._head(group):
-                chances = head.probabilities(vectors[rows]).double()
-                ranked, order = chances.sort(descending=True, stable=True)
-                found = zip(rows, order.tolist(), ranked.round(decimals=6).tolist(), strict=True)
-                for row, numbers, values in found:
-                    scores[row] = {head.labels[n]: v for n, v in zip(numbers, values, strict=True)}
-        return scores
+    def _start(self, instances: Sequence[Instance]) -> None:
+        options = self.options
+        events = self.schema.is_events if self.schema else instances[0].trigger is not None
+        data = DataTraits(chinese=is_chinese(instances), events=events)
+        judge = options.judge_for(data) if self._reads_statements else None
+        known = sentence_keys(self.support if options.model else [])
+        self._recipe = Recipe(
+            data, options.preset, options.model, options.encoder, judge, options.device, known
+        )
+        self._runner = Runner(self._recipe, options.workers, options.scheduler)
 
-    def _head(self, group: str | None) -> LinearHead | None:
-        """None where there is one label or none: a score of 1 would mislead."""
-        # Groups that the support set lacks all have the same examples: those without a group.
-        group = group if group is None or group in self._groups else ""
-        if group not in self._heads:
-            rows = self._rows(group)
-            labels = [str(self.support[n].label) for n in rows]
-            self._heads[group] = None
-            if len(set(labels)) > 1:
-                self._heads[group] = LinearHead.fit(self.ridge, self.support_vectors[rows], labels)
-        return self._heads[group]
+    def _refuse_other_kind(self, instances: Sequence[Instance]) -> None:
+        events = self._recipe is not None and self._recipe.data.events
+        for instance in instances:
+            if self._recipe and (instance.trigger is not None) != events:
+                kind = "events, with a trigger" if events else "relations, with a head"
+                raise TinyrelError(f"this classifier is for {kind}, and {instance.id} has none")
+
+    def _window_size(self) -> int:
+        if self._recipe is None or self.options.server:
+            return _LARGEST_WINDOW
+        return self._recipe.features.rows_at_once
+
+    @cached_property
+    def _encoded_support(self) -> Tensor:
+        return self._runner.encode(self.support, keep=True)
+
+    def _examples(self, pooled: bool) -> tuple[Menu, list[Instance], list[int]]:
+        """The options and the examples, with each example's row in the support set."""
+        examples, rows = self._grouping.examples(pooled=pooled)
+        language = None
+        if self._reads_statements:
+            language = "zh" if self.recipe.data.chinese else "en"
+        menu = Menu(examples, self.schema, language, closed=self.options.closed, pooled=pooled)
+        return menu, examples, rows
+
+    def _cascade(self, pooled: bool) -> Cascade:
+        if pooled not in self._cascades:
+            menu, examples, rows = self._examples(pooled)
+            encoded = self._encoded_support[rows] if rows else torch.empty(0, 0)
+            judge = self._runner.log_odds if self.recipe.judge else None
+            self._cascades[pooled] = Cascade(
+                self.recipe.features, menu, Rows.of(examples, encoded, menu), judge
+            )
+        return self._cascades[pooled]
+
+    def _predictions(self, window: list[Instance], threshold: float) -> list[Prediction]:
+        if self._recipe is None:
+            self._start(window)
+        self._refuse_other_kind(window)
+        placed = list(map(self._grouping.placed, window))
+        predictions = [Prediction(query, None, {}, unlabelled=NO_EXAMPLES) for query, _ in placed]
+        waiting: dict[bool, list[int]] = {}
+        for row, (query, _) in enumerate(placed):
+            if query.extra.get("broken") is True and not self.options.closed:
+                predictions[row] = Prediction(query, REJECT, {REJECT: 1.0})
+            elif query.group or not self._grouping.is_outside(query):
+                waiting.setdefault(self._grouping.is_pooled(query), []).append(row)
+        for pooled, rows in waiting.items():
+            menu = self._examples(pooled)[0] if self.options.server else self._cascade(pooled).menu
+            rows = [row for row in rows if menu.number_of(placed[row][0].group) is not None]
+            if rows:
+                answers = self._answers(menu, pooled, [placed[row] for row in rows], threshold)
+                for row, prediction in zip(rows, answers, strict=True):
+                    predictions[row] = prediction
+        return predictions
+
+    def _answers(
+        self, menu: Menu, pooled: bool, placed: list[tuple[Instance, bool]], threshold: float
+    ) -> Iterator[Prediction]:
+        queries = [query.turned() if backwards else query for query, backwards in placed]
+        groups, scores, table = self._scores(menu, pooled, queries)
+        ranked, order = scores.double().sort(descending=True, stable=True)
+        lists = groups.tolist(), order.tolist(), ranked.round(decimals=6).tolist()
+        counts = (ranked > 0).sum(1).tolist()
+        for (query, backwards), count, group, places, values in zip(
+            placed, counts, *lists, strict=True
+        ):
+            options = [menu.options[group][place] for place in places[:count]]
+            yield _prediction(query, backwards, options, values, threshold, table)
+
+    def _scores(
+        self, menu: Menu, pooled: bool, queries: list[Instance]
+    ) -> tuple[Tensor, Tensor, PrecisionTable | None]:
+        """The queries' groups, their scores, and the precision to expect."""
+        rows = Rows.of(queries, torch.empty(len(queries), 0), menu)
+        if self.options.server:
+            answers = ask(self._asker, menu, self._examples(pooled)[1], queries, rows.groups)
+            return rows.groups, scores_of(menu, answers, rows.groups, 0).nan_to_num(0), None
+        budget = self.options.judge_budget
+        if budget is None:
+            usual = max(_LEAST_BUDGET, len(queries) // _QUERIES_A_STATEMENT)
+            budget = sys.maxsize if self.options.preset == "best" else usual
+        # Without examples, the encoder is needed only if the judge cannot read every statement.
+        if self.support or int(menu.is_fact[rows.groups].sum()) > budget:
+            rows = rows.with_encoded(self._runner.encode(queries, keep=self.options.cache))
+        probabilities, tested = self._cascade(pooled).run(rows, budget)
+        lean = lean_towards_facts(menu, probabilities, rows.groups)
+        nothing = float(menu.nothing(probabilities, rows.groups).mean())
+        table = expected_precision(menu, tested, lean, nothing) if tested else None
+        return rows.groups, scores_of(menu, probabilities, rows.groups, lean), table
+
+    @cached_property
+    def _asker(self) -> Asker:
+        assert self.options.server
+        return Asker(self.options.server, self.options.served_model)
 
 
-def _untrained_model(
-    support: list[Instance], encoder: Any, device: torch.device
-) -> tuple[Method, Config]:
-    data = traits_of([Source("the support set", support)])
-    config = resolve("fast", {"method": "ridge", "encoder": encoder}, data)
-    assert config.encoder
-    if not config.encoder.kind.needs_training:
-        model = build_model(config, device)
-        has_weights = any(weight.requires_grad for weight in model.encoder.parameters())
-        if model.encoder.frozen or not (has_weights or model.encoder.has_fitting_stages):
-            return model, config
-    raise TinyrelError(f"{config.encoder.name} knows nothing until `tinyrel train` has trained it")
-
-
-def _trained_model(
-    support: list[Instance], folder: Path, device: torch.device
-) -> tuple[Method, Config]:
-    model, config, stored = load_model(folder, device)
-    if is_chinese(support) != config.data.chinese:
-        trained = "Chinese" if config.data.chinese else "another language than Chinese"
-        raise TinyrelError(f"{folder} was trained on {trained}, unlike the support set")
-    known = set(stored.sentences)
-    seen = sum(sentence_key(instance) in known for instance in support)
-    if seen > len(support) / 10:
-        # It knows these examples by heart, which would make every score too high.
-        model.encoder.forget_instances()
-    return model, config
+def _prediction(
+    query: Instance,
+    backwards: bool,
+    options: list[Option],
+    values: list[float],
+    threshold: float,
+    table: PrecisionTable | None,
+) -> Prediction:
+    """`options` are the possible ones, likeliest first, and `values` begin with their scores."""
+    if not options:
+        return Prediction(query, None, {}, unlabelled=NO_ANSWER)
+    scores = {option.label: value for option, value in zip(options, values, strict=False)}
+    best, confidence = options[0], values[0]
+    turned = best.is_turned != backwards
+    if confidence < threshold:
+        return Prediction(query, None, scores, turned, unlabelled=UNDER_THE_THRESHOLD)
+    precision = table.precision_at(confidence) if table and best.is_fact else None
+    is_na = not best.is_fact and best.label != REJECT
+    return Prediction(
+        query,
+        best.label,
+        scores,
+        turned,
+        is_na,
+        best.is_symmetric,
+        precision and round(precision, 4),
+    )

@@ -1,32 +1,151 @@
-"""The linear classifier that is fitted to one group's support examples."""
+"""The head: one ridge classifier for all groups, calibrated on sentences that it has not seen."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
 
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
-from tinyrel.models.classifier.calibration import calibrated_scale, solve_uneven
-from tinyrel.models.methods.ridge import Ridge
+from tinyrel.models.classifier.features import Features
+from tinyrel.models.classifier.menu import Menu
+from tinyrel.models.classifier.regression import kernel_ridge, softmax_regression
+from tinyrel.models.classifier.rows import Rows
+
+_PENALTY = 0.3
+# How much an example counts for another group, where one of the group's own counts 1.
+_ACROSS_GROUPS = 0.5
+_GROUP_OFFSET = 3.0
+_UNSEEN_COUNT = 0.1
+_ROWS_AT_ONCE = 1024
 
 
-@dataclass(frozen=True)
-class LinearHead:
-    """Probabilities of `labels`, as `softmax(vectors @ weights + offsets)`."""
+def _prior(options: float) -> list[tuple[float, float]]:
+    """The mean and the deviation of each weight of `Head._evidence`, before any example is seen."""
+    # Among more options, the ridge's outputs lie closer together.
+    scale = 2 + 3 * math.log(options)
+    return [
+        (scale, scale / 3),  # The ridge's output.
+        (-0.4, 0.3),  # A label's number of examples, which by itself raises that output.
+        (0.0, 1.0),  # Stating no fact.
+        (0.0, 2.0),  # The output for stating no fact. It says less: such examples have no pattern.
+        (0.3, 0.3),  # Stating no fact, for mentions that are far apart.
+    ]
 
-    labels: list[str]
-    weights: Tensor
-    offsets: Tensor
 
-    @classmethod
-    @torch.no_grad()
-    def fit(cls, ridge: Ridge, vectors: Tensor, labels: Sequence[str]) -> "LinearHead":
-        names = sorted(set(labels))
-        classes = torch.tensor([names.index(label) for label in labels], device=vectors.device)
+class Head:
+    """Gives log-likelihoods: add the logarithms of the options' shares to get logits.
+
+    `targets` are the examples' options. `trusted` marks the examples to calibrate on.
+    """
+
+    def __init__(
+        self, features: Features, menu: Menu, examples: Rows, targets: Tensor, trusted: Tensor
+    ) -> None:
+        self._menu = menu
+        self.vectors = features.fitted(examples.encoded, examples.can_turn)
+        self.counts = _both_ways(menu, examples, targets)
+        """[groups, options]: the examples of each. One that can turn is half in each direction."""
+        is_mirrored = menu.mirrors != torch.arange(menu.width)
+        self._sizes = self.counts + self.counts.gather(1, menu.mirrors) * is_mirrored
+        # A group can learn what states no fact from the examples of other groups.
+        taught = torch.isin(menu.meanings, menu.meanings[self.counts > 0])
+        self.knows = (self._sizes > 0) | (
+            taught & menu.is_nothing & self.counts.any(1, keepdim=True)
+        )
+        """[groups, options]: whether it has anything to go by."""
+        outputs = self._fit(examples, targets)
+        self._typical_distance = examples.distances.mean()
+        self._typical_nothing = menu.nothing(outputs, examples.groups).mean()
+        evidence = self._evidence(outputs, examples)
+        # With its sentence left out, a label's only example says nothing about the label.
+        self.is_testable = _label_recurs(menu, examples, targets)
+        used = trusted & self.is_testable
+        trusted_counts = _both_ways(menu, examples[trusted], targets[trusted])
+        self.log_shares = (trusted_counts + _UNSEEN_COUNT * self.knows).log()
+        """[groups, options]: of the trusted examples, up to a constant."""
+        offsets = self.log_shares[examples.groups]
+        prior = _prior(float(self.knows[examples.groups].sum(1).float().mean()))
+        self._weights = softmax_regression(evidence[used], offsets[used], targets[used], prior)
+        self._weights[0].clamp_(min=0)
+        self.held_out = self._known_only(evidence @ self._weights, examples)
+        """The examples' own log-likelihoods, each with its sentence left out."""
+
+    def likelihoods(self, queries: Rows) -> Tensor:
+        outputs = torch.empty(len(queries), self._menu.width)
+        for group in queries.groups.unique().tolist():
+            weights, offsets = self._linear[group]
+            for rows in (queries.groups == group).nonzero()[:, 0].split(_ROWS_AT_ONCE):
+                outputs[rows] = self.vectors(queries.encoded[rows], False) @ weights
+                rows = rows[queries.can_turn[rows]]
+                turned = self.vectors(queries.encoded[rows], True) @ weights
+                outputs[rows] = (outputs[rows] + turned[:, self._menu.mirrors[group]]) / 2
+            outputs[queries.groups == group] += offsets
+        return self._known_only(self._evidence(outputs, queries) @ self._weights, queries)
+
+    def _fit(self, examples: Rows, targets: Tensor) -> Tensor:
+        """Learn each example in both directions. Returns their held-out outputs [n, options]."""
+        menu, turnable = self._menu, examples.can_turn
+        given, turned = examples.encoded, examples.encoded[turnable]
+        vectors = torch.cat([self.vectors(given, False), self.vectors(turned, True)])
+        groups = torch.cat([examples.groups, examples.groups[turnable]])
+        options = torch.cat([targets, menu.mirrors[examples.groups, targets][turnable]])
+        sentences = examples.sentences()
+
         kernel = vectors @ vectors.T
-        weights, offsets = solve_uneven(ridge, kernel, classes)
-        scale = calibrated_scale(ridge, kernel, classes)
-        return cls(names, scale * vectors.T @ weights, scale * offsets)
+        for group in groups.unique():
+            members = groups == group
+            kernel[members] = kernel[members] * _closeness(members) + _GROUP_OFFSET * members
+        importance = self._sizes[groups, options].rsqrt()
+        dual, held_out = kernel_ridge(
+            kernel,
+            one_hot(menu.meanings[groups, options], menu.meaning_count).float(),
+            _PENALTY * importance.mean() / importance,
+            torch.cat([sentences, sentences[turnable]]),
+        )
+        self._linear: list[tuple[Tensor, Tensor]] = []
+        for group, meanings in enumerate(menu.meanings):
+            members, own = groups == group, dual[:, meanings]
+            weights = vectors.T @ (own * _closeness(members)[:, None])
+            self._linear.append((weights, _GROUP_OFFSET * own[members].sum(0)))
 
-    def probabilities(self, vectors: Tensor) -> Tensor:
-        return (vectors @ self.weights + self.offsets).softmax(-1)
+        outputs, reverse = held_out.gather(1, menu.meanings[groups]).split(
+            [len(given), len(turned)]
+        )
+        reverse = reverse.gather(1, menu.mirrors[examples.groups[turnable]])
+        outputs[turnable] = (outputs[turnable] + reverse) / 2
+        return outputs
+
+    def _evidence(self, outputs: Tensor, rows: Rows) -> Tensor:
+        """[n, options, 5]"""
+        is_nothing = self._menu.is_nothing[rows.groups].float()
+        parts = [
+            outputs,
+            self._sizes.clamp(min=1).log()[rows.groups],
+            is_nothing,
+            is_nothing * (outputs - self._typical_nothing),
+            is_nothing * (rows.distances - self._typical_distance)[:, None],
+        ]
+        return torch.stack(parts, 2)
+
+    def _known_only(self, likelihoods: Tensor, rows: Rows) -> Tensor:
+        return likelihoods.masked_fill(~self.knows[rows.groups], -torch.inf)
+
+
+def _closeness(members: Tensor) -> Tensor:
+    return torch.where(members, 1.0, _ACROSS_GROUPS)
+
+
+def _both_ways(menu: Menu, examples: Rows, targets: Tensor) -> Tensor:
+    groups, counts = examples.groups, torch.zeros(menu.mirrors.shape)
+    other = menu.mirrors[groups, targets].where(examples.can_turn, targets)
+    for options in (targets, other):
+        counts.index_put_((groups, options), torch.tensor(0.5), accumulate=True)
+    return counts
+
+
+def _label_recurs(menu: Menu, examples: Rows, targets: Tensor) -> Tensor:
+    """[n]: whether another sentence of the example's group has its label."""
+    groups = examples.groups
+    labels = groups * menu.width + torch.minimum(targets, menu.mirrors[groups, targets])
+    distinct = torch.stack([labels, examples.sentences()], 1).unique(dim=0)
+    return distinct[:, 0].bincount()[labels] > 1

@@ -15,6 +15,7 @@ from tinyrel.models.parts import DataTraits, Preset
 
 CHINESE_BERT = "google-bert/bert-base-chinese"
 ENGLISH_BERT = "google-bert/bert-base-uncased"
+ENGLISH_ROBERTA = "FacebookAI/roberta-base"
 ENGLISH_LARGE = "FacebookAI/roberta-large"
 MULTILINGUAL_LARGE = "FacebookAI/xlm-roberta-large"
 ENGLISH_JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
@@ -31,6 +32,12 @@ def default_bert(data: DataTraits) -> str:
 
 def large_encoder(data: DataTraits) -> str:
     return MULTILINGUAL_LARGE if data.chinese else ENGLISH_LARGE
+
+
+def sentence_encoders(data: DataTraits, preset: Preset) -> list[str]:
+    """What a classifier reads unmarked sentences with."""
+    usual = CHINESE_BERT if data.chinese else ENGLISH_ROBERTA
+    return [usual, large_encoder(data)] if preset == "best" else [usual]
 
 
 def default_judge(data: DataTraits, preset: Preset) -> str:

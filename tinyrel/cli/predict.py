@@ -14,6 +14,15 @@ Encoder = Annotated[
     str | None, Option(help="A Hugging Face name or folder, or ngrams. [default: by language]")
 ]
 Device = Annotated[str | None, Option(help="cpu or cuda. [default: cuda if present]")]
+Preset = Annotated[Literal["fast", "best"], Option(help="best reads with larger models too.")]
+Model = Annotated[Path | None, Option(help="A folder from `tinyrel train`.")]
+Statements = Annotated[
+    bool | None,
+    Option(help="Read the schema's statements. [default: yes, but not with --encoder or --model]"),
+]
+Judge = Annotated[
+    str | None, Option(help="An entailment model for the statements. [default: by language]")
+]
 
 
 @app.command()
@@ -48,18 +57,41 @@ def train(
 @app.command()
 def predict(
     queries: Annotated[str, Argument(help="Sentences with marked mentions, such as candidates.")],
-    support: Annotated[str, Option(help="Labelled examples: one a class, or more.")],
     out: Annotated[Path, Option(help="A .jsonl, .csv or .xlsx file to write.")],
-    model: Annotated[Path | None, Option(help="A folder from `tinyrel train`.")] = None,
+    support: Annotated[
+        str | None, Option(help="Labelled examples, such as a campaign: one a class, or more.")
+    ] = None,
+    schema: Annotated[
+        Path | None, Option(help="Labels with their statements. With these, no example is needed.")
+    ] = None,
+    preset: Preset = "fast",
+    model: Model = None,
     threshold: Annotated[
         float, Option(min=0, max=1, help="Give no label where the best score is lower.")
     ] = 0,
     encoder: Encoder = None,
+    statements: Statements = None,
+    judge: Judge = None,
+    judge_budget: Annotated[
+        int | None,
+        Option(min=100, help="Statements to judge. [default: 2,000, or 1 for 20 queries if more]"),
+    ] = None,
+    closed: Annotated[
+        bool, Option("--closed", help="Every query has one of the labels: add no NA.")
+    ] = False,
+    cache: Annotated[
+        bool, Option("--cache", help="Keep the queries' features on disk, for a quick rerun.")
+    ] = False,
+    method: Annotated[Literal["ridge", "llm"], Option(help="llm asks --server.")] = "ridge",
+    server: Annotated[
+        str | None, Option(metavar="URL", help="An OpenAI-compatible server, for --method llm.")
+    ] = None,
+    served_model: Annotated[str | None, Option(help="Which of that server's models.")] = None,
     device: Device = None,
     workers: Workers = 1,
     scheduler: Scheduler = None,
 ) -> None:
-    """Add a label and scores to each query, from a few labelled examples."""
+    """Add a label and scores to each query, from a few examples, from statements, or from both."""
     from tinyrel.models.predict import predict_file
 
     counts = predict_file(
@@ -67,14 +99,22 @@ def predict(
         support,
         out,
         threshold,
-        workers=workers,
-        scheduler=scheduler,
+        schema=schema,
+        preset=preset,
         model=model,
         encoder=encoder,
+        statements=statements,
+        judge=judge,
+        judge_budget=judge_budget,
+        closed=closed,
+        cache=cache,
+        method=method,
+        server=server,
+        served_model=served_model,
         device=device,
+        workers=workers,
+        scheduler=scheduler,
     )
     typer.echo(f"Wrote {counts.total():,} queries to {out}")
     for label, count in counts.most_common():
-        typer.echo(
-            f"{count:>9,}  {label or 'no label: under the threshold, or no examples in its group'}"
-        )
+        typer.echo(f"{count:>9,}  {label or 'no label; the field `unlabelled` says why'}")

@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from tinyrel.errors import TinyrelError, input_error
+from tinyrel.evaluation.labelled import load_labelled, own_gold
 from tinyrel.evaluation.matching import Labels, Pair, confidence_of, match
 from tinyrel.evaluation.mistakes import Mistake, worst_first
 from tinyrel.evaluation.scores import Score, Tally, score_of, share
@@ -15,7 +16,7 @@ from tinyrel.runtime.collector import collector_paused
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema, default_schema, load_schema
 from tinyrel.selection import chosen_by, selection_warning
-from tinyrel.sources import Data, Source, as_instances, load_source
+from tinyrel.sources import Data, Source, as_instances
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Evaluation(Score):
 @collector_paused()
 def evaluate(
     predicted: Data,
-    gold: Data,
+    gold: Data | None = None,
     schema: Schema | str | Path | None = None,
     *,
     partial_gold: bool = False,
@@ -67,11 +68,16 @@ def evaluate(
 
     The schema says which labels are symmetric or NA. Sentences that the gold lacks are left out.
     In the others, a fact about a pair that it lacks is wrong, unless `partial_gold` is set or the
-    gold comes from a campaign, which labels only some of a sentence's pairs.
+    gold comes from a campaign, which labels only some of a sentence's pairs. Without `gold`, the
+    predictions' own `gold` fields serve.
     """
-    truth = load_source(gold)
-    truth.require_labels()
     predictions = as_instances(predicted)
+    if gold is None:
+        gold = [row for row in map(own_gold, predictions) if row]
+        if not gold:
+            raise TinyrelError("no prediction has a `gold` field; give the true labels as --gold")
+        partial_gold = True
+    truth = load_labelled(gold)
     if predictions and not any(row.label or "scores" in row.extra for row in predictions):
         raise TinyrelError("no prediction has a `label`; give the file that `predict` wrote")
     if warning := selection_warning(truth.instances):

@@ -73,10 +73,11 @@ class SentenceReader:
         # RoBERTa does not use its first two positions, and two more hold CLS and SEP.
         self._limit = min(_LONGEST_SENTENCE, config.max_position_embeddings - 4)
         self._widths = [config.hidden_size] * 3 + [self._heads] * 3
+        self.width = sum(self._widths) + 1
         self.fingerprint = fingerprint(("pairs", self._depths), self.model.parameters())
 
-    def views(self, instances: Sequence[Instance], device: torch.device, *, keep: bool) -> PairViews:
-        """`keep` uses the cache on disk."""
+    def read(self, instances: Sequence[Instance], device: torch.device, *, keep: bool) -> Tensor:
+        """[instances, width], in half precision. `keep` uses the cache on disk."""
         numbers: dict[Pair, int] = {}
         rows, orders = [], []
         for instance in instances:
@@ -86,9 +87,15 @@ class SentenceReader:
             pair = Pair(instance.text, *((head, tail) if head <= tail else (tail, head)))
             rows.append(numbers.setdefault(pair, len(numbers)))
             orders.append(head <= tail)
-        found = self._read(dict(enumerate(numbers)), device, keep)[rows].float()
-        first, second, between, forward, backward, shared = found.split(self._widths, 1)
-        head_first = torch.tensor(orders, device=device)[:, None]
+        found = self._read(dict(enumerate(numbers)), device, keep)[rows]
+        return torch.cat([found, torch.tensor(orders).to(found)[:, None]], 1)
+
+    def views(self, rows: Tensor, *, turned: bool) -> PairViews:
+        """Of rows that `read` gave, with each pair as it was given or turned round."""
+        first, second, between, forward, backward, shared, order = rows.float().split(
+            [*self._widths, 1], 1
+        )
+        head_first = order.bool() ^ turned
         attention = [forward.where(head_first, backward), backward.where(head_first, forward)]
         return PairViews(
             head=first.where(head_first, second),
@@ -160,7 +167,9 @@ class SentenceReader:
             output_hidden_states=True,
             output_attentions=True,
         )
-        states = torch.stack([output.hidden_states[depth] for depth in self._depths]).float().mean(0)
+        states = (
+            torch.stack([output.hidden_states[depth] for depth in self._depths]).float().mean(0)
+        )
         sentence, first, second = places.T
         pooled = _pooled(states, sentence, spans[sentence, first], spans[sentence, second])
         attends, shared = _attention_between(output.attentions, spans, lengths)

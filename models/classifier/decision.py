@@ -1,0 +1,38 @@
+"""From the options' probabilities to scores in which each label has one direction."""
+
+import torch
+from torch import Tensor
+
+from tinyrel.models.classifier.menu import Menu
+
+_USUAL_LIMIT = 1.0
+_FEW_QUERIES = 20
+
+
+def lean_towards_facts(menu: Menu, probabilities: Tensor, groups: Tensor) -> float:
+    """What to take off the logits of the options that state no fact.
+
+    Always choosing the likeliest option would choose a common one too often. With this lean, about
+    as many queries get no fact as the probabilities add up to.
+    """
+    scores = scores_of(menu, probabilities, groups, 0)
+    fact = (scores * menu.is_fact[groups]).amax(1)
+    nothing = (scores * menu.is_nothing[groups]).amax(1)
+    # Among many facts, even the likeliest has a small share of their probability.
+    limit = _USUAL_LIMIT + float(menu.is_fact[groups].sum(1).clamp(min=1).log().mean()) / 2
+    margins = (nothing.log() - fact.log()).clamp(-2 * limit, 2 * limit)
+    share_of_facts = (1 - menu.nothing(probabilities, groups).mean()).clamp(0, 1)
+    lean = float(margins.quantile(share_of_facts).clamp(-_USUAL_LIMIT, limit))
+    return lean * len(groups) / (len(groups) + _FEW_QUERIES)
+
+
+def scores_of(menu: Menu, probabilities: Tensor, groups: Tensor, lean: float) -> Tensor:
+    """Each label keeps its likelier direction. If the other is the true one, the fact as written is
+    false, so its probability goes to stating no fact."""
+    other = probabilities.gather(1, menu.mirrors[groups])
+    is_weaker = (probabilities < other) | ((probabilities == other) & menu.is_turned[groups])
+    spare = (probabilities * is_weaker).sum(1, keepdim=True)
+    nothing = menu.nothing(probabilities, groups)[:, None]
+    factor = (1 + spare / nothing.clamp(min=1e-12)) * torch.tensor(-lean).exp()
+    scores = probabilities * ~is_weaker * factor.where(menu.is_nothing[groups], 1)
+    return scores / scores.sum(1, keepdim=True)

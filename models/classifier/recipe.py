@@ -1,0 +1,164 @@
+"""Which models a classifier runs, and their slow work, here or on other processes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from tinyrel.errors import TinyrelError
+from tinyrel.instance import Instance
+from tinyrel.models.classifier.features import Features, ModelFeatures, SentenceFeatures
+from tinyrel.models.common.devices import choose_device
+from tinyrel.models.config import PATH_SETTINGS
+from tinyrel.models.encoders.frozen.judge import Claim, shared_judge
+from tinyrel.models.encoders.hub import sentence_encoders
+from tinyrel.models.methods.base import Method
+from tinyrel.models.model_folder import load_model, read_stored_model, sentence_key
+from tinyrel.models.parts import DataTraits, Preset
+from tinyrel.models.presets import resolve
+from tinyrel.models.training.fitting import build_model
+from tinyrel.models.workers import Parcel, map_with_models
+from tinyrel.runtime.progress import progress_bar
+
+_INSTANCES_A_CHUNK = 4096
+_CLAIMS_A_CHUNK = 2048
+_CHUNKS_A_WORKER = 8
+_SMALLEST_CHUNK = 64
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """It is small and can be pickled. Each process that gets it loads the models once."""
+
+    data: DataTraits
+    preset: Preset
+    model: str | Path | None
+    encoder: Any
+    judge: str | None
+    device: str | None
+    support: frozenset[str]
+    """The keys of the support set's sentences, which a trained model may know by heart."""
+    parcels: dict[str, Parcel] = field(default_factory=dict)
+    """For a cluster: the folders that are named here, and those that the model names."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name in self.__annotations__}
+
+    @cached_property
+    def features(self) -> Features:
+        device, paths = choose_device(self.device), self._paths
+        if model := paths.get("model", self.model):
+            return ModelFeatures(self._trained(Path(model), device))
+        encoder = paths.get("encoder", self.encoder)
+        if encoder is None:
+            names = sentence_encoders(self.data, self.preset)
+            if not self.data.events:
+                return SentenceFeatures(names, device)
+            encoder = names[-1] if self.preset == "best" else None
+        config = resolve("fast", {"method": "ridge", "encoder": encoder}, self.data)
+        assert config.encoder
+        if config.encoder.weights and not self.data.events:
+            return SentenceFeatures([config.encoder.weights], device)
+        if not config.encoder.kind.needs_training:
+            built = build_model(config, device)
+            has_weights = any(weight.requires_grad for weight in built.encoder.parameters())
+            if built.encoder.frozen or not (has_weights or built.encoder.has_fitting_stages):
+                return ModelFeatures(built)
+        name = config.encoder.name
+        raise TinyrelError(f"{name} knows nothing until `tinyrel train` has trained it")
+
+    def _trained(self, folder: Path, device: torch.device) -> Method:
+        model, config, stored = load_model(folder, device)
+        if self.data.chinese != config.data.chinese:
+            trained = "Chinese" if config.data.chinese else "another language than Chinese"
+            raise TinyrelError(f"{folder} was trained on {trained}, unlike the support set")
+        if self.data.events != config.data.events:
+            trained = "events" if config.data.events else "relations"
+            raise TinyrelError(f"{folder} was trained on {trained}, unlike the support set")
+        if len(self.support.intersection(stored.sentences)) > len(self.support) / 10:
+            # It knows these examples by heart, which would make every score too high.
+            model.encoder.forget_instances()
+        return model
+
+    def encode(self, job: tuple[list[Instance], bool]) -> Tensor:
+        instances, keep = job
+        return self.features.encode(instances, keep=keep)
+
+    def log_odds(self, claims: list[Claim]) -> Tensor:
+        assert self.judge
+        judge = shared_judge(self._paths.get("judge", self.judge))
+        # The judge's budget keeps its answers few, and they are dear.
+        return judge.judge(claims, choose_device(self.device), keep=True).log_odds.cpu()
+
+    def packed(self) -> "Recipe":
+        """With copies of its folders, for machines that cannot read this one's disk."""
+        parcels: dict[str, Parcel | None] = {}
+        if self.model:
+            # A fault in the model is best reported here, under the name that the user gave.
+            _, _, stored = load_model(Path(self.model), choose_device("cpu"))
+            parcels["model"] = Parcel.of_path(Path(self.model).absolute())
+            for name in PATH_SETTINGS:
+                parcels[f"model's {name}"] = Parcel.of_setting(name, stored.config.get(name))
+        for name, value in (("encoder", self.encoder), ("judge", self.judge)):
+            if isinstance(value, str | Path):
+                parcels[name] = Parcel.of_setting("encoder", str(value))
+        return replace(self, parcels={name: each for name, each in parcels.items() if each})
+
+    @cached_property
+    def _paths(self) -> dict[str, str]:
+        """Where this machine has the parcels."""
+        paths = {name: parcel.unpack() for name, parcel in self.parcels.items()}
+        moved = {name: paths[key] for name in PATH_SETTINGS if (key := f"model's {name}") in paths}
+        if moved:
+            model, stored = self.parcels["model"], read_stored_model(Path(paths["model"]))
+            content = stored.model_copy(update={"config": stored.config | moved}).model_dump_json()
+            files = {**model.files, "config.json": content.encode()}
+            paths["model"] = Parcel(f"moved-{model.name}", files).unpack()
+        return paths
+
+
+def sentence_keys(support: Sequence[Instance]) -> frozenset[str]:
+    return frozenset(map(sentence_key, support))
+
+
+class Runner:
+    """Does a recipe's work in chunks: on `workers` local processes, or on a Dask cluster."""
+
+    def __init__(self, recipe: Recipe, workers: int, scheduler: str | None) -> None:
+        self._recipe = recipe.packed() if scheduler else recipe
+        self._workers, self._scheduler = workers, scheduler
+
+    def encode(self, instances: Sequence[Instance], *, keep: bool) -> Tensor:
+        """There must be at least one instance."""
+        texts = [instance.text for instance in instances]
+        # The pairs of one sentence must meet in a chunk, and sentences of one length in a batch.
+        order = sorted(range(len(texts)), key=lambda row: (len(texts[row]), texts[row]))
+        chunks = self._chunks(order, _INSTANCES_A_CHUNK)
+        jobs = (([instances[row] for row in chunk], keep) for chunk in chunks)
+        results = map_with_models(self._recipe.encode, jobs, self._workers, self._scheduler)
+        encoded = None
+        with progress_bar("Reading", len(order)) as advance:
+            for chunk, result in zip(chunks, results, strict=True):
+                if encoded is None:
+                    encoded = result.new_empty(len(order), *result.shape[1:])
+                encoded[chunk] = result
+                advance(len(chunk))
+        assert encoded is not None
+        return encoded
+
+    def log_odds(self, claims: list[Claim]) -> Tensor:
+        if not claims:
+            return torch.zeros(0)
+        chunks = self._chunks(claims, _CLAIMS_A_CHUNK)
+        work = self._recipe.log_odds
+        return torch.cat(list(map_with_models(work, chunks, self._workers, self._scheduler)))
+
+    def _chunks(self, items: list[Any], size: int) -> list[list[Any]]:
+        if self._workers > 1 or self._scheduler:
+            even = len(items) // (self._workers * _CHUNKS_A_WORKER)
+            size = min(size, max(even, _SMALLEST_CHUNK))
+        return [items[first : first + size] for first in range(0, len(items), size)]
