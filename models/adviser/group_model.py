@@ -23,7 +23,7 @@ class GroupModel:
     """Every array has an entry for each item, in order of number."""
 
     def __init__(self, group: Group) -> None:
-        self.answers = [*(label.name for label in group.labels), REJECT]
+        self.answers = _answers(group)
         self.numbers = np.zeros(0, dtype=np.int64)
         self.examples = 0
         """How many items the model was fitted to. While that is 0, it has no probabilities."""
@@ -41,6 +41,11 @@ class GroupModel:
         texts = [hash(candidate.text) for candidate in candidates]
         self._pairs_and_texts = np.hstack([self._pairs_and_texts, [pairs, texts]])
         self._learnt = None
+
+    def follow_labels(self, group: Group) -> None:
+        """The lead may have added a label since the last round."""
+        if self.answers != _answers(group):
+            self.answers, self._learnt = _answers(group), None
 
     def positions(self, numbers: Sequence[int]) -> Indexes:
         """Where these items are in the arrays."""
@@ -98,6 +103,10 @@ class GroupModel:
         """What one more item adds to `repeats`."""
         shared: Indexes = (self._pairs_and_texts == self._pairs_and_texts[:, [position]]).sum(0)
         return shared
+
+
+def _answers(group: Group) -> list[str]:
+    return [*(label.name for label in group.labels), REJECT]
 
 
 def _examples(decided: dict[int, str], voted: dict[int, Counter[str]]) -> list[int]:

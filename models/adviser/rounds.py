@@ -21,6 +21,7 @@ class Adviser:
         groups, settings = standings(campaign), campaign.settings
         self._read_new_items(campaign)
         for name, model in self._models.items():
+            model.follow_labels(campaign.schema.groups_by_name[name])
             model.learn(groups[name])
         examples = sum(model.examples for model in self._models.values())
         picks = []

@@ -30,7 +30,7 @@ _VIEW_WEIGHTS = {"layout": 0.3, "context": 0.5}
 
 
 def sparse_features(instances: Iterable[Instance]) -> sparse.csr_array:
-    """[instances, BUCKETS]. Each view of a relation has a fixed length, however many n-grams."""
+    """[instances, BUCKETS]. Each view of an instance has a fixed length, however many n-grams."""
     columns: list[int] = []
     values: list[float] = []
     ends = [0]
@@ -58,6 +58,8 @@ def _views(instance: Instance) -> dict[str, list[str]]:
         for side, words in (("<", before[::-1][:_NEAR]), (">", after[:_NEAR])):
             touching = [side + " ".join(words[:count]) for count in (1, 2)]
             views["near"] += [role + side + word for word in words + touching]
+    if instance.trigger:
+        return views
     (role, first), (_, second) = sorted(spans.items(), key=lambda entry: entry[1].start)
     gap = split_words(text[first.end : second.start])
     views["layout"] = [role, f"{role} {min(len(gap).bit_length(), 6)}"]
