@@ -13,8 +13,8 @@ from tinyrel.models.classifier.rows import Rows
 
 _PENALTY = 0.3
 # How much an example counts for another group, where one of the group's own counts 1.
-_ACROSS_GROUPS = 0.5
-_GROUP_OFFSET = 3.0
+_ACROSS_GROUPS = 0.7
+_GROUP_OFFSET = 1.0
 _UNSEEN_COUNT = 0.1
 _ROWS_AT_ONCE = 1024
 
@@ -63,7 +63,9 @@ class Head:
         trusted_counts = _both_ways(menu, examples[trusted], targets[trusted])
         self.log_shares = (trusted_counts + _UNSEEN_COUNT * self.knows).log()
         """[groups, options]: of the trusted examples, up to a constant."""
-        offsets = self.log_shares[examples.groups]
+        # An option that is never the answer here would only teach that small classes are wrong.
+        is_tested = _both_ways(menu, examples[used], targets[used]) > 0
+        offsets = self.log_shares.masked_fill(~is_tested, -torch.inf)[examples.groups]
         prior = _prior(float(self.knows[examples.groups].sum(1).float().mean()))
         self._weights = softmax_regression(evidence[used], offsets[used], targets[used], prior)
         self._weights[0].clamp_(min=0)

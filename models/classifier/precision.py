@@ -8,6 +8,8 @@ from tinyrel.models.classifier.decision import scores_of
 from tinyrel.models.classifier.menu import Menu
 from tinyrel.selection import chosen_by
 
+_PICKED = ("model", "lead")
+
 
 def expected_precision(
     menu: Menu, tested: Tested, lean: float, share_of_nothing: float
@@ -18,8 +20,8 @@ def expected_precision(
     is_nothing = menu.is_nothing[groups, targets]
     shortage = torch.tensor(share_of_nothing).logit(1e-2) - is_nothing.float().mean().logit(1e-2)
     weights = torch.where(is_nothing, shortage.clamp(min=0).exp(), 1)
-    # A model's picks in a campaign are easier than the rest, and would flatter it.
-    is_fair = torch.tensor([chosen_by(each) != "model" for each in tested.rows.instances])
+    # What a model or a lead picked in a campaign is unlike the rest.
+    is_fair = torch.tensor([chosen_by(each) not in _PICKED for each in tested.rows.instances])
     counted = menu.is_fact[groups, answers] & is_fair.bool()
     columns = (column[counted].tolist() for column in (confidences, answers == targets, weights))
     return PrecisionTable.of(map(Outcome, *columns))

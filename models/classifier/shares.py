@@ -11,7 +11,7 @@ from tinyrel.models.classifier.head import Head
 from tinyrel.models.classifier.menu import Menu
 
 _ROUNDS = 15
-_EXTRA_EXAMPLES = 2.0
+_EXTRA_EXAMPLES = 4.0
 # A balanced or steered support set has few examples that state no fact, and a corpus has many.
 _LEAST_NOTHING = 0.25
 # What the prior weighs, where all the queries together weigh 1. Then the number of examples that
