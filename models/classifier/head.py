@@ -25,7 +25,7 @@ def _prior(options: float) -> list[tuple[float, float]]:
     scale = 2 + 3 * math.log(options)
     return [
         (scale, scale / 3),  # The ridge's output.
-        (-0.4, 0.3),  # A label's number of examples, which by itself raises that output.
+        (-1.0, 0.15),  # A label's number of examples, which by itself raises that output.
         (0.0, 1.0),  # Stating no fact.
         (0.0, 2.0),  # The output for stating no fact. It says less: such examples have no pattern.
         (0.3, 0.3),  # Stating no fact, for mentions that are far apart.
