@@ -1,0 +1,161 @@
+"""The project's facts: making them, searching them, and sending doubtful ones to the annotators."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+import orjson
+
+from tinyrel.campaign.export import export_dataset, rejected_examples
+from tinyrel.campaign.front import ask_first
+from tinyrel.campaign.people import folded
+from tinyrel.facts import Fact, find_facts, write_facts
+from tinyrel.instance import Instance
+from tinyrel.io.reading import read_json_lines
+from tinyrel.project.jobs import Reporter
+from tinyrel.project.refusals import refusal
+from tinyrel.project.results import Made, replace_folder, revision_of
+from tinyrel.project.store import Project
+from tinyrel.project.tools import Tools, encoder_of
+from tinyrel.schema import Schema
+
+FACT_FILES = ("facts.csv", "facts.html", "facts.jsonl")
+
+Showing = Literal["all", "confirmed", "doubtful"]
+
+_EVIDENCE_KEPT = 3
+_CONFIRMED = "confirmed"
+# What a model says of a sentence must not go to the annotators with it.
+_PREDICTED_FIELDS = ("scores", "confidence", "precision", "unlabelled", "symmetric", "na", "gold")
+_SELECTIONS = {
+    "all": ("1", "id"),
+    "confirmed": ("confirmed", "id"),
+    "doubtful": ("NOT confirmed", "id DESC"),
+}
+
+
+class FactCounts(Made):
+    facts: int
+    confirmed: int
+    unjudged: int
+    """Candidates that the model gave no label, for want of examples of their group."""
+
+
+class ListedFact(NamedTuple):
+    number: int
+    head: str
+    relation: str
+    tail: str | None
+    confidence: float
+    count: int
+    is_confirmed: bool
+    """Annotators have accepted one of its sentences."""
+    is_asked: bool
+    has_conflict: bool
+    evidence: list[Instance]
+    """The best few sentences."""
+
+
+def make_facts(project: Project, tools: Tools, report: Reporter) -> None:
+    """A model labels every candidate. Where people have decided, their answer counts instead."""
+    revision, out = revision_of(project), project.scratch_folder / "facts"
+    dataset = export_dataset(project.campaign_folder, include_adjudicated=True)
+    answers = {
+        one.id: one for one in dataset.instances + rejected_examples(project.campaign_folder)
+    }
+    report("predicting")
+    predicted, encoder = out / "predicted.jsonl", encoder_of(project, tools.offer)
+    tools.predict(project.candidates_file, project.campaign_folder, predicted, encoder)
+    report("merging")
+    rows = [Instance.from_dict(row) for _, row in read_json_lines(predicted)]
+    rows = [row for row in rows if row.id not in answers] + list(map(_confirmed, answers.values()))
+    facts = find_facts(rows, schema=dataset.schema)
+    for name in FACT_FILES:
+        write_facts(facts, out / name)
+    unjudged = sum(row.label is None for row in rows)
+    listed = list(_rows(facts, dataset.schema))
+    with project.writing():
+        project.rows("DELETE FROM facts")
+        project.sql.executemany(
+            "INSERT INTO facts (words, confidence, confirmed, record) VALUES (?, ?, ?, ?)", listed
+        )
+        confirmed = project.value("SELECT count(*) FROM facts WHERE confirmed")
+        project.keep(
+            FactCounts(revision=revision, facts=len(facts), confirmed=confirmed, unjudged=unjudged)
+        )
+        replace_folder(project.facts_folder, out)
+
+
+def _confirmed(answer: Instance) -> Instance:
+    # The aligner's doubt about a mention ends when annotators accept it.
+    extra = {key: value for key, value in answer.extra.items() if key != "broken"}
+    return replace(answer, extra=extra | {"confidence": 1.0, _CONFIRMED: True})
+
+
+def _rows(facts: list[Fact], schema: Schema) -> Iterator[tuple[str, float, bool, bytes]]:
+    for fact in facts:
+        evidence = [one.instance for one in fact.evidence]
+        words = [fact.head, fact.tail or "", *fact.head_aliases, *fact.tail_aliases, fact.relation]
+        if label := schema.label(evidence[0].group, fact.relation):
+            words += [label.title.zh, label.title.en]
+        record = {
+            "names": (fact.head, fact.relation, fact.tail),
+            "count": fact.count,
+            "has_conflict": bool(fact.conflicts),
+            "evidence": [_without_prediction(one) for one in evidence[:_EVIDENCE_KEPT]],
+        }
+        is_confirmed = any(_CONFIRMED in one.extra for one in evidence)
+        yield folded("\n".join(words)), fact.confidence or 0, is_confirmed, orjson.dumps(record)
+
+
+def _without_prediction(row: Instance) -> dict[str, Any]:
+    return {key: value for key, value in row.to_dict().items() if key not in _PREDICTED_FIELDS}
+
+
+def search_facts(
+    project: Project, query: str = "", showing: Showing = "all", limit: int = 50
+) -> tuple[int, list[ListedFact]]:
+    """How many facts have every word of the query in their names or relation, and the first.
+
+    The most confident come first, except that "doubtful" begins with the least confident.
+    """
+    selected, order = _SELECTIONS[showing]
+    words = folded(query).split()[:20]
+    condition = " AND ".join([selected, *["instr(words, ?)"] * len(words)])
+    with project.reading():
+        count = project.value(f"SELECT count(*) FROM facts WHERE {condition}", *words)
+        return count, _select(project, f"{condition} ORDER BY {order} LIMIT ?", *words, limit)
+
+
+def ask_annotators(project: Project, number: int) -> None:
+    """Put a fact's best sentences at the front of the campaign's queue."""
+    with project.writing():
+        found = _select(project, "id = ?", number)
+        if not found:
+            raise refusal("fact_is_gone")
+        with project.campaign() as campaign:
+            ask_first(campaign, found[0].evidence)
+        project.rows("UPDATE facts SET asked = 1 WHERE id = ?", number)
+
+
+def _select(project: Project, condition: str, *parameters: object) -> list[ListedFact]:
+    query = f"SELECT id, confidence, confirmed, asked, record FROM facts WHERE {condition}"
+    facts = []
+    for number, confidence, confirmed, asked, stored in project.rows(query, *parameters):
+        record = orjson.loads(stored)
+        head, relation, tail = record["names"]
+        facts.append(
+            ListedFact(
+                number,
+                head,
+                relation,
+                tail,
+                confidence,
+                record["count"],
+                is_confirmed=bool(confirmed),
+                is_asked=bool(asked),
+                has_conflict=record["has_conflict"],
+                evidence=list(map(Instance.from_dict, record["evidence"])),
+            )
+        )
+    return facts

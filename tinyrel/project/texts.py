@@ -1,0 +1,99 @@
+"""Reading uploaded texts into documents, and giving those back whole or as a sample."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from tinyrel.errors import TinyrelError
+from tinyrel.io.reading import read_json_lines
+from tinyrel.io.writing import write_json_lines
+from tinyrel.project.jobs import Reporter
+from tinyrel.project.store import Project
+from tinyrel.project.tools import Document, Tools
+from tinyrel.project.uploads import Upload, documents_file, list_uploads, stored_file
+from tinyrel.text import is_unspaced
+
+NO_TEXT = "there is no text in it"
+
+_FILES_SAMPLED = 20
+_CHARACTERS_THAT_SHOW_THE_LANGUAGE = 1_000
+_TO_THE_LAST_STOP = re.compile(r".*(?:[。！？\n]|[.!?]\s)", re.DOTALL)
+
+
+def read_texts(project: Project, tools: Tools, report: Reporter) -> None:
+    """Read each text that waits. One that cannot be read is marked so, and the others go on."""
+    waiting = [upload for upload in list_uploads(project, "text") if upload.documents is None]
+    for done, upload in enumerate(waiting):
+        report("reading", done / len(waiting))
+        path = stored_file(project, upload.number, upload.suffix)
+        try:
+            counts, problem = _read(project, tools, upload, path), None
+        except TinyrelError as error:
+            counts, problem = (0, 0, False), str(error).replace(str(path), upload.name)
+        if not problem and not counts[0]:
+            problem = f"{upload.name}: {NO_TEXT}"
+        with project.writing():
+            project.rows(
+                "UPDATE uploads SET documents = ?, characters = ?, chinese = ?, problem = ? "
+                "WHERE id = ?",
+                *(*counts, problem, upload.number),
+            )
+
+
+def _read(project: Project, tools: Tools, upload: Upload, path: Path) -> tuple[int, int, bool]:
+    """Write the documents. Returns their number and size, and whether they are Chinese."""
+    documents = characters = 0
+    opening = ""
+
+    def renamed() -> Iterator[Document]:
+        nonlocal documents, characters, opening
+        for document in tools.read(path):
+            if not (text := document["text"]).strip():
+                continue
+            documents += 1
+            characters += len(text)
+            opening += text[: _CHARACTERS_THAT_SHOW_THE_LANGUAGE - len(opening)]
+            # A document without an id is named after its file, which the owner knows by its name.
+            id = document["id"]
+            if id.partition(":")[0] == path.name:
+                id = upload.name + id.removeprefix(path.name)
+            yield {**document, "id": id}
+
+    write_json_lines(documents_file(project, upload.number), renamed(), keep=False)
+    return documents, characters, is_unspaced(opening)
+
+
+def readable(project: Project) -> list[Upload]:
+    return [upload for upload in list_uploads(project, "text") if upload.documents]
+
+
+def all_documents(project: Project) -> Iterator[Document]:
+    for upload in readable(project):
+        for _, document in read_json_lines(documents_file(project, upload.number)):
+            yield document
+
+
+def counted(documents: Iterable[Document], advance: Callable[[int], None]) -> Iterator[Document]:
+    """Tells `advance` each document's length once it has been taken."""
+    for document in documents:
+        yield document
+        advance(len(document["text"]))
+
+
+def sample_documents(project: Project, characters: int) -> Iterator[Document]:
+    """About so many characters, from the openings of files that are spread over the uploads."""
+    uploads = readable(project)
+    # Every file is taken if that is what it needs to fill the sample.
+    usual = sum(upload.characters for upload in uploads) // len(uploads)
+    wanted = max(_FILES_SAMPLED, characters // usual)
+    chosen = uploads[:: max(1, len(uploads) // wanted)]
+    for upload in chosen:
+        room = characters // len(chosen)
+        for _, document in read_json_lines(documents_file(project, upload.number)):
+            text = document["text"]
+            if len(text) >= room:
+                whole = _TO_THE_LAST_STOP.match(text, endpos=room)
+                yield document | {"text": whole[0] if whole else text[:room]}
+                break
+            room -= len(text)
+            yield document
