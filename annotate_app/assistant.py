@@ -12,6 +12,7 @@ from tinyrel.campaign.steering import Advice, follow, latest_advice, latest_chan
 from tinyrel.campaign.store import Campaign
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
+from tinyrel.project.tools import Tools
 from tinyrel.runtime.progress import warn
 
 _SECONDS_BETWEEN_ROUNDS = 4
@@ -27,6 +28,7 @@ class Models(NamedTuple):
     advise: Callable[[Path], Advice]
     classify: Callable[[tuple[Instance, ...], Instance, bool], Verdict]
     """Takes the support set, the query, and whether to use the pretrained encoder."""
+    project_tools: Tools
 
 
 class Assistant:
@@ -34,6 +36,7 @@ class Assistant:
 
     def __init__(self, models: Models, campaigns: Iterable[Path]) -> None:
         self._models = models
+        self.offer = models.project_tools.offer
         # This is read anew each round, since a campaign may be created while the app runs.
         self._campaigns = campaigns
         # For each campaign, the latest change that the model has seen.

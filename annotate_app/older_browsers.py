@@ -32,12 +32,16 @@ def older_browser_routes(stores: Stores) -> list[Route]:
         return HTMLResponse(page)
 
     def card_briefing(request: Request) -> Response:
-        with stores.visit(request.headers.get("x-tinyrel-key", "")) as visitor:
+        token = request.headers.get("x-tinyrel-key", "")
+        too_old = JSONResponse(WORDS["card"]["lead_needs_newer_browser"], status_code=403)
+        if stores.project_of(token):
+            return too_old
+        with stores.visit(token) as visitor:
             if visitor is None:
                 return JSONResponse(WORDS["lead"]["bad_link"], status_code=401)
             store, person = visitor
             if person.lead:
-                return JSONResponse(WORDS["card"]["lead_needs_newer_browser"], status_code=403)
+                return too_old
             introduction = briefing(store, person)
         language = request.query_params.get("lang", "")
         data = card_data(introduction, language if language in LANGUAGES else "en")

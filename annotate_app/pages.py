@@ -14,15 +14,21 @@ from tinyrel.campaign.desk import briefing
 def show_page(stores: Stores, assistant: Assistant) -> None:
     st.set_page_config(page_title="tinyrel", page_icon="🏷️", layout="wide")
     st.html(CARD_FOLDER / "page.css")
-    with stores.visit(st.query_params.get("key", "").strip()) as visitor:
+    token, language = st.query_params.get("key", "").strip(), st.query_params.get("lang", "")
+    if language not in LANGUAGES:
+        language = "zh" if (st.context.locale or "zh").startswith("zh") else "en"
+    if folder := stores.project_of(token):
+        # Annotators should not wait for this import.
+        from tinyrel.annotate_app.owner.page import show_owner_page
+
+        show_owner_page(folder, token, assistant, language)
+        return
+    with stores.visit(token) as visitor:
         if visitor is None:
             show("message", phrases=WORDS["lead"]["bad_link"])
             return
         store, person = visitor
         introduction = briefing(store, person)
-    language = st.query_params.get("lang", "")
-    if language not in LANGUAGES:
-        language = "zh" if (st.context.locale or "zh").startswith("zh") else "en"
     if not person.lead:
         st.html(CARD_FOLDER / "card.css")
         show_card(introduction, language)

@@ -17,11 +17,13 @@ from tinyrel.annotate_app.api import sync_route
 from tinyrel.annotate_app.assistant import Assistant, Models
 from tinyrel.annotate_app.component import CARD_FOLDER
 from tinyrel.annotate_app.guard import SameOriginOnly
+from tinyrel.annotate_app.job_runner import running_jobs
 from tinyrel.annotate_app.older_browsers import older_browser_routes
 from tinyrel.annotate_app.pages import show_failure, show_page
 from tinyrel.annotate_app.stores import Stores
 from tinyrel.campaign.people import link
 from tinyrel.errors import TinyrelError
+from tinyrel.project.uploads import MAX_FILE_MEGABYTES
 from tinyrel.runtime.progress import notice
 
 # These outrank the user's own Streamlit settings, whether in files or the environment.
@@ -37,6 +39,7 @@ _STREAMLIT_SETTINGS = {
     "server.enableAgentApi": False,
     "server.fileWatcherType": "none",
     "server.headless": True,
+    "server.maxUploadSize": MAX_FILE_MEGABYTES,
     "theme.light.primaryColor": "#0f766e",
     "theme.light.backgroundColor": "#f8f8f5",
     "theme.light.secondaryBackgroundColor": "#ecece6",
@@ -66,8 +69,13 @@ def address_of(listener: socket.socket) -> str:
 
 
 def serve(folders: Iterable[Path], listener: socket.socket, models: Models) -> None:
-    """Serve campaigns and studies until interrupted. A process can do this once."""
-    with listener, Stores(folders) as stores, Assistant(models, stores.campaigns) as assistant:
+    """Serve projects, campaigns and studies until interrupted. A process can do this once."""
+    with (
+        listener,
+        Stores(folders) as stores,
+        Assistant(models, stores.campaigns) as assistant,
+        running_jobs(stores.projects, models.project_tools),
+    ):
         load_config_options(_STREAMLIT_SETTINGS)
         app = st.App(
             partial(show_page, stores, assistant),

@@ -1,4 +1,4 @@
-"""The campaigns and studies being served, and whose link a token is."""
+"""The projects, campaigns and studies being served, and whose link a token is."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +18,10 @@ from tinyrel.campaign.folders import (
 )
 from tinyrel.campaign.people import Person, authenticate
 from tinyrel.campaign.store import Campaign
+from tinyrel.campaign.study import Study
 from tinyrel.errors import TinyrelError, input_error
+from tinyrel.project.links import is_owner
+from tinyrel.project.store import Project, is_project
 from tinyrel.runtime.progress import notice, warn
 
 
@@ -39,6 +42,10 @@ class Stores:
 
     def __init__(self, folders: Iterable[Path]) -> None:
         self._folders = list(map(Path, folders))
+        self.projects = [folder for folder in self._folders if is_project(folder)]
+        # To name a project is to name its campaign and its study, which may not exist yet.
+        inside = [folder / kind.KIND for folder in self.projects for kind in (Campaign, Study)]
+        self._named = [folder.resolve() for folder in (*self._folders, *inside)]
         self._served: dict[str, _Served] = {}
         """By uid."""
         self._examined: dict[StoreFile, tuple[int, int]] = {}
@@ -47,19 +54,31 @@ class Stores:
         self.campaigns: list[Path] = []
         """The folders of the served campaigns. This one list is kept up to date."""
         for folder in self._folders:
-            if not store_files([folder]):
-                cause = "holds no campaign or study; make one with `tinyrel campaign create`"
+            if folder not in self.projects and not store_files([folder]):
+                cause = (
+                    "holds no campaign, study or project; serve an empty folder by itself to start "
+                    "a project, or run `tinyrel campaign create`"
+                )
                 raise input_error(folder, None, cause if folder.is_dir() else "is not a folder")
         try:
             self._add_new(on_error=_stop)
-            if not self._served:
+            if not self._served and not self.projects:
                 raise TinyrelError("there is nothing to serve but copies")
         except BaseException:
             self.close()
             raise
 
     def listing(self) -> str:
-        return ", ".join(_name(served.store) for served in self._served.values())
+        names = [f"project {folder}" for folder in self.projects]
+        return ", ".join(names + [_name(served.store) for served in self._served.values()])
+
+    def project_of(self, token: str) -> Path | None:
+        """The folder of the project that this token owns."""
+        for folder in filter(is_project, self.projects):
+            with Project(folder) as project:
+                if is_owner(project, token):
+                    return folder
+        return None
 
     @contextmanager
     def visit(self, token: str) -> Iterator[tuple[Store, Person] | None]:
@@ -105,7 +124,7 @@ class Stores:
                 if uid in self._served:
                     for twin in twins:
                         warn_of_copy(twin, self._served[uid].description)
-                elif live := choose_live(twins, [folder.resolve() for folder in self._folders]):
+                elif live := choose_live(twins, self._named):
                     added.append(self._serve(live))
             except (TinyrelError, OSError) as error:
                 on_error(error)

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -19,12 +20,13 @@ _PROCESSES = multiprocessing.get_context("spawn")
 
 
 class Worker:
-    """Starts at its first call, and again after a crash. It ends when this process does."""
+    """Starts at its first call, and again after a crash or a stop. It ends with this process."""
 
     def __init__(self, niceness: int, environment: Mapping[str, str] | None = None) -> None:
         self._settings = (niceness, environment or {})
         self._lock = Lock()
         self._pipe: Connection | None = None
+        self._process: BaseProcess | None = None
 
     def call(self, function: Callable[..., T], *arguments: object) -> T:
         """Run a module's top-level function there. Whatever goes wrong is a TinyrelError."""
@@ -42,10 +44,20 @@ class Worker:
             raise TinyrelError(failure)
         return result
 
+    def stop(self) -> None:
+        """End the process at once, and free its memory. A call that is under way fails."""
+        if process := self._process:
+            process.kill()
+            with self._lock:
+                process.join()
+                self._pipe = self._process = None
+
     def _start(self) -> Connection:
         ours, theirs = _PROCESSES.Pipe()
         with theirs:
-            _PROCESSES.Process(target=_work, args=(theirs, *self._settings), daemon=True).start()
+            process = _PROCESSES.Process(target=_work, args=(theirs, *self._settings), daemon=True)
+            process.start()
+        self._process = process
         return ours
 
 

@@ -16,6 +16,7 @@ from tinyrel.campaign.queue import deal
 from tinyrel.campaign.status import campaign_progress
 from tinyrel.campaign.steering import latest_advice
 from tinyrel.campaign.store import Campaign
+from tinyrel.cli.project_tools import ProjectTools
 from tinyrel.errors import TinyrelError
 
 
@@ -44,7 +45,9 @@ def test_a_busy_worker_ends_when_the_server_is_killed():
 
 def test_a_failing_model_is_reported_once_and_the_queue_goes_on(tmp_path, caplog):
     create_campaign(tmp_path, candidates(30), NAMES)
-    assistant = Assistant(Models(advise=int, classify=int), [tmp_path])
+    assistant = Assistant(
+        Models(advise=int, classify=int, project_tools=ProjectTools()), [tmp_path]
+    )
     with Campaign(tmp_path) as campaign:
         for key in ("c0", "c1"):
             vote(campaign, "a", key, POS)

@@ -59,8 +59,10 @@ def test_a_foreign_origin_stops_at_the_guard(kind, origins, passes):
     assert bool(reached) == passes
 
 
-def test_serve_explains_a_taken_port_and_an_empty_folder(server, tinyrel):
+def test_serve_explains_a_taken_port_and_a_folder_of_other_files(server, tinyrel, tmp_path):
     assert "try another --port" in tinyrel("serve", ".", "--port", server.port, fails=True).stderr
+    assert not any(tmp_path.iterdir()), "a project was made, though its link was never shown"
+    (tmp_path / "notes.txt").touch()
     assert "holds no campaign" in tinyrel("serve", ".", "--port", 0, fails=True).stderr
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tinyrel.annotate_app.assistant import Models, Verdict
 from tinyrel.campaign.steering import Advice
 from tinyrel.campaign.store import Campaign
+from tinyrel.cli.project_tools import ProjectTools
 from tinyrel.instance import Instance
 
 if TYPE_CHECKING:
@@ -16,9 +17,12 @@ if TYPE_CHECKING:
 _NEAREST = 5
 
 
-def served_models(model: Path | None = None) -> Models:
-    """`model` is a folder from `tinyrel train`, to use in place of the plain pretrained encoder."""
-    return Models(_advise, partial(_classify, model))
+def served_models(model: Path | None = None, tools: ProjectTools | None = None) -> Models:
+    """`model` is a folder from `tinyrel train`, to use in place of the plain pretrained encoder.
+
+    `tools` says which models a project's owner is offered.
+    """
+    return Models(_advise, partial(_classify, model), tools or ProjectTools())
 
 
 def _advise(folder: Path) -> Advice:
