@@ -112,8 +112,9 @@ def report(name, task, options):
         scores.append(evaluate([each.instance for each in predictions], gold, schema))
         if kept := [p.instance for p in predictions if (p.precision or 0) >= WANTED_PRECISION]:
             precise.append(evaluate(kept, gold, schema))
+    draws = " ".join(f"{s.f1:.1%}" for s in scores)
     print(
-        f"{name}: F1 {fmean(s.f1 for s in scores):.1%} ({' '.join(f'{s.f1:.1%}' for s in scores)}), "
+        f"{name}: F1 {fmean(s.f1 for s in scores):.1%} ({draws}), "
         f"precision {fmean(s.precision for s in scores):.1%}, "
         f"recall {fmean(s.recall for s in scores):.1%}, "
         f"no fact {1 - fmean(s.predicted for s in scores) / len(gold):.0%} "

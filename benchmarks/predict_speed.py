@@ -1,81 +1,87 @@
-"""`predict` beside a plain transformers loop, and its memory as the queries grow.
+"""`predict` from file to file with a tiny encoder, so that only its own work counts.
 
-python -m benchmarks.predict_speed SOURCE [--queries N] [--memory]
+python -m benchmarks.predict_speed CANDIDATES [--support SOURCE] [--tokens]
 
-The loop reads the bare sentences in batches of 32, in file order, through all layers, and takes
-their mean states. It classifies nothing.
+The encoder has random weights, two layers and a width of 64. Candidates that the aligner found
+broken are read too, though `predict` would dismiss them. Beside it runs a plain transformers loop
+over each candidate's sentence, sorted by length in batches of 64, which classifies nothing.
+
+`--tokens` also counts what the real encoder would read, by sentence and by marked candidate.
 """
 
 import argparse
 import time
 from dataclasses import replace
-from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import torch
 
-from benchmarks.process import run_python
-from tinyrel.episodes import members_by_label
-from tinyrel.io.writing import write_json_lines
-from tinyrel.models.classifier import Classifier
-from tinyrel.models.common.devices import fast_precision
-from tinyrel.models.encoders.hub import load_pretrained
+from testkit.made_up import save_bert
+from tinyrel.formats import write_instances
+from tinyrel.models.common.traits import traits_of
+from tinyrel.models.encoders.hub import load_pretrained, sentence_encoders
+from tinyrel.models.encoders.marking import Marker
+from tinyrel.models.predict import predict_file
 from tinyrel.sources import load_source
+
+LOOPED = 5000
+MARKED_TOKENS = 96
 
 
 @torch.no_grad()
 def plain_loop(tokenizer, model, texts):
-    for first in range(0, len(texts), 32):
-        batch = tokenizer(
-            texts[first : first + 32], padding=True, truncation=True, return_tensors="pt"
-        )
+    for first in range(0, len(texts), 64):
+        some = texts[first : first + 64]
+        batch = tokenizer(some, padding=True, truncation=True, max_length=512, return_tensors="pt")
         (model(**batch).last_hidden_state * batch["attention_mask"][..., None]).mean(1)
 
 
-def throughput(support, queries):
-    classifier = Classifier(support)
-    tokenizer, model = load_pretrained(classifier.config.encoder.name)
-    runs = {
-        "tinyrel": lambda: list(classifier.predict(queries)),
-        "plain loop": lambda: plain_loop(tokenizer, model, [query.text for query in queries]),
-    }
-    print(f"{torch.get_num_threads()} thread(s), {fast_precision(torch.device('cpu'))}")
-    for name, run in runs.items():
-        started, processor_started = time.perf_counter(), time.process_time()
-        run()
-        seconds, processor = time.perf_counter() - started, time.process_time() - processor_started
-        print(f"{name}: {len(queries) / seconds:.1f} a second, {processor:.0f} s of processor")
+def rate(count, work):
+    started = time.process_time()
+    work()
+    return count / (time.process_time() - started)
 
 
-def memory(support, instances):
-    """With n-grams: BERT would take hours, and reads the same chunks of queries."""
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        write_json_lines(folder / "support.jsonl", (example.to_dict() for example in support))
-        for count in (10_000, 100_000):
-            queries = enumerate(islice(cycle(instances), count))
-            rows = (replace(query, id=str(number)).to_dict() for number, query in queries)
-            write_json_lines(folder / "queries.jsonl", rows)
-            command = "queries.jsonl --support support.jsonl --encoder ngrams --out out.jsonl"
-            seconds, megabytes, _ = run_python(folder, "-m", "tinyrel", "predict", *command.split())
-            print(f"{count:,} queries: {seconds:.0f} s, {megabytes:.0f} MB")
+def throughput(queries, support):
+    texts = [query.text for query in queries]
+    with TemporaryDirectory() as scratch:
+        bert = save_bert(Path(scratch, "bert"), set(texts))
+        file, out = Path(scratch, "queries.jsonl"), Path(scratch, "predicted.jsonl")
+        whole = (
+            replace(q, extra={k: v for k, v in q.extra.items() if k != "broken"}) for q in queries
+        )
+        write_instances(whole, file)
+        ours = rate(len(queries), lambda: predict_file(file, support, out, encoder=bert))
+        tokenizer, model = load_pretrained(bert)
+        sample = sorted(texts[:: len(texts) // LOOPED + 1], key=len)
+        loop = rate(len(sample), lambda: plain_loop(tokenizer, model, sample))
+    print(f"{len(queries):,} candidates in {len(set(texts)):,} sentences, by CPU time")
+    print(f"predict: {ours:,.0f} a second; plain loop: {loop:,.0f}")
+
+
+def tokens(candidates, support):
+    data = traits_of([candidates])
+    tokenizer, _ = load_pretrained(sentence_encoders(data, "fast")[0])
+    rows = candidates.instances + load_source(support).instances
+    texts = list({row.text for row in rows if not row.extra.get("broken")})
+    by_sentence = sum(map(len, tokenizer(texts)["input_ids"]))
+    marker = Marker(tokenizer, data, MARKED_TOKENS, fold_characters=True)
+    by_candidate = sum(len(marker.mark(row).ids) for row in rows)
+    print(f"Tokens, with the support set: {by_sentence:,} by sentence, {by_candidate:,} marked")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source")
-    parser.add_argument("--queries", type=int, default=320)
-    parser.add_argument("--memory", action="store_true")
-    arguments = parser.parse_args()
-    instances = load_source(arguments.source).instances
-    support = [instances[row] for rows in members_by_label(instances).values() for row in rows[:2]]
-    if arguments.memory:
-        memory(support, instances)
-    else:
-        rows = np.sort(np.random.default_rng(0).permutation(len(instances))[: arguments.queries])
-        throughput(support, [instances[row] for row in rows])
+    parser.add_argument("candidates")
+    parser.add_argument("--support", default="tinyrel_cm")
+    parser.add_argument("--tokens", action="store_true")
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    candidates = load_source(options.candidates)
+    throughput(candidates.instances, options.support)
+    if options.tokens:
+        tokens(candidates, options.support)
 
 
 if __name__ == "__main__":

@@ -45,5 +45,6 @@ def chance_of_nothing(
     if shortfall <= chance:
         return torch.zeros(len(queries))
     share = shortfall - chance**2 / shortfall
-    spread = of_queries.std() + 1e-6
-    return torch.sigmoid(_STEEPNESS * (of_queries.quantile(share) - of_queries) / spread)
+    standard = (of_queries - of_queries.mean()) / (of_queries.std() + 1e-6)
+    chances = torch.sigmoid(_STEEPNESS * (torch.linspace(-4, 4, 161)[:, None] - standard))
+    return chances[(chances.mean(1) - share).abs().argmin()]

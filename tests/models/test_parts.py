@@ -177,7 +177,9 @@ def test_a_model_folder_finds_a_users_method_from_anywhere(module, toy, tmp_path
     module.write_text("from tinyrel.models.methods.ridge import Ridge\nclass Mine(Ridge): ...")
     train_model(toy(), "model", method="my_file:Mine", encoder="ngrams", steps=0)
     monkeypatch.chdir("model")
-    assert type(Classifier(toy(), model=tmp_path / "model").ridge).__name__ == "Mine"
+    assert (
+        type(Classifier(toy(), model=tmp_path / "model").recipe.features.model).__name__ == "Mine"
+    )
 
 
 class WrongShape(TextMethod):
@@ -286,6 +288,6 @@ def test_training_refuses_what_the_folder_would_not_hold(toy, tmp_path, settings
 
 def test_no_steps_still_fit_the_closed_forms(toy, tmp_path):
     training = train_model(toy(), tmp_path / "model", encoder="ngrams", steps=0)
-    encoder = Classifier(toy(seed=1), model=tmp_path / "model").ridge.encoder
+    encoder = Classifier(toy(seed=1), model=tmp_path / "model").recipe.features.model.encoder
     assert (training.steps, training.skipped) == (0, False)
     assert encoder.classifiers.any() and not encoder.log_weights.any()

@@ -56,11 +56,15 @@ def stored(tmp_path):
     return tmp_path
 
 
-def test_a_model_of_format_1_gives_the_scores_that_it_gave(stored, toy):
+def test_a_model_of_format_1_sees_sentences_as_it_did(stored, toy):
     new = toy(classes=3, groups=0, seed=1)
-    predictions = Classifier(new[:6], model=stored / "model").predict(new[6:10])
-    expected = json.loads((stored / "scores.json").read_bytes())
-    assert [p.scores for p in predictions] == [pytest.approx(e, abs=1e-4) for e in expected]
+    classifier = Classifier(new[:6], model=stored / "model")
+    nearest = [(new.index(row), cosine) for q in new[6:8] for row, cosine in classifier.nearest(q)]
+    # What version 0.1.0 gave.
+    expected = [(0, 0.7465), (3, 0.6999), (4, -0.3145), (4, 0.7193), (1, 0.7153), (3, -0.3179)]
+    assert nearest == [(row, pytest.approx(cosine, abs=1e-3)) for row, cosine in expected]
+    scores = json.loads((stored / "scores.json").read_bytes())
+    assert [p.label for p in classifier.predict(new[6:10])] == [max(s, key=s.get) for s in scores]
 
 
 def test_results_of_format_1_open(stored):
