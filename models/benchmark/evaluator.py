@@ -1,6 +1,7 @@
 """The one evaluator: encode each instance once, then score episodes as index operations."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import torch
@@ -69,7 +70,7 @@ def _without_unused(
     used = np.zeros(len(instances), dtype=bool)
     for episodes in cells:
         used[episodes.support] = used[episodes.queries] = True
-    kept, new_rows = [instances[row] for row in np.flatnonzero(used)], used.cumsum() - 1
+    kept, new_rows = list(compress(instances, used)), used.cumsum() - 1
     return kept, [episodes.renumbered(new_rows) for episodes in cells]
 
 

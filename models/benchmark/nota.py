@@ -7,6 +7,7 @@ are kept out of training, and stand in for the test.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -44,7 +45,7 @@ class HeldOut:
 
 def needs_threshold(config: Config) -> bool:
     """Whether a threshold must answer none of the above for this method. Refuses one that can't."""
-    method = config.method.prototype or config.method.kind
+    method: Any = config.method.prototype or config.method.kind
     if method.answers_nota:
         return False
     if not method.scores_classes_alone:

@@ -51,7 +51,7 @@ def score_predictions(
     }
     run = fingerprint((config, tested.instances, files_fingerprint(design.files)))
     place = folder_for(out, runs, f"{tested.name}-predictions-{run[:6]}")
-    folder = place and RunFolder(place, _Scoring(design, run), replace=replace)
+    folder = RunFolder(place, _Scoring(design, run), replace=replace) if place else None
     answered = [
         Answered(name, test.instances, cell, replay.predicted[cell])
         for name, test in replay.tests.items()

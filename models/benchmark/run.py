@@ -53,7 +53,7 @@ def run_benchmark(
     _ = plan.folds
     name = f"{plan.tested.name}-{plan.config.method.short_name}-{plan.fingerprint[:6]}"
     place = folder_for(out, runs, name)
-    folder = place and RunFolder(place, plan, replace=replace)
+    folder = RunFolder(place, plan, replace=replace) if place else None
     [(_, results)] = run_plans([(plan, folder)], started)
     return results
 

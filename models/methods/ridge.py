@@ -100,52 +100,61 @@ class Ridge(Method):
         if self.claims and not size:
             return self.claims.log_odds(batch.queries, batch.classes)
         kernel = inner_products(encoded, rows, support)
-        shares = kernel.new_full((1, size), 1 / size)
+        classes = class_positions(batch.support[0])
         guesses = kernel.new_zeros(*rows.shape, batch.classes.shape[1])
         if self.claims:
-            similarities = self.claims.similarities(rows, size, batch.classes)
-            kernel += _STATES_WEIGHT * _spread(kernel[:, :size], shares) * similarities
-            guesses += _GUESS_WEIGHT * self.claims.probabilities(
-                rows, batch.classes, nota=batch.nota
-            )
-        residuals = nn.functional.one_hot(class_positions(batch.support[0])) - guesses[:, :size]
-        solve = self._solve_without_intercept if batch.nota else self._solve
-        weights, offsets = solve(kernel[:, :size], residuals, shares)
+            spread = _Support(kernel[:, :size], classes).spread[..., None]
+            kernel += _STATES_WEIGHT * spread * self.claims.similarities(rows, size, batch.classes)
+            likely = self.claims.probabilities(rows, batch.classes, nota=batch.nota)
+            guesses += _GUESS_WEIGHT * likely
+        # An intercept makes a query's scores sum to 1. Without one, a query that is unlike every
+        # example scores near 0 for every class, which shows that it is none of the above.
+        weights, offsets = self.solve(
+            kernel[:, :size], classes, guesses[:, :size], intercept=not batch.nota
+        )
         return self.log_scale.exp() * (guesses[:, size:] + kernel[:, size:] @ weights + offsets)
 
-    def solve(self, kernel: Tensor, classes: Tensor) -> tuple[Tensor, Tensor]:
+    def solve(
+        self,
+        kernel: Tensor,
+        classes: Tensor,
+        guesses: Tensor | None = None,
+        *,
+        intercept: bool = True,
+    ) -> tuple[Tensor, Tensor]:
         """Dual weights [B, S, N] and offsets [B, 1, N], from the support's kernel [B, S, S].
 
-        Each class counts the same, however many examples it has.
+        Each class counts the same, however many examples it has. With `guesses` [B, S, N], it
+        fits what those leave unexplained.
         """
-        targets = nn.functional.one_hot(classes).to(kernel.dtype)
-        shares = (1 / targets.sum(0))[classes][None] / targets.shape[1]
-        return self._solve(kernel, targets, shares)
-
-    def _solve(self, kernel: Tensor, targets: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
-        """As `solve`, for any targets. `shares` [1, S] weigh the examples, and sum to 1."""
-        means = shares @ kernel  # [B, 1, S]
-        centred = kernel - means - means.mT + means @ shares.T  # [B, S, S]
-        prior = shares @ targets
-        factor = torch.linalg.cholesky(centred + self._penalty(kernel, shares))
+        support = _Support(kernel, classes)
+        targets = support.targets
+        prior: float | Tensor = 1 / targets.shape[1]
+        if guesses is not None:
+            targets = targets - guesses
+            prior = support.shares @ targets
+        # The penalty follows the support's spread, so that no encoder's scale matters.
+        penalty = self.log_penalty.exp() * support.spread / (support.shares * len(classes))
+        if not intercept:
+            weights = torch.cholesky_solve(
+                targets, torch.linalg.cholesky(kernel + penalty.diag_embed())
+            )
+            return weights, torch.zeros_like(weights[:, :1])
+        factor = torch.linalg.cholesky(support.centred + penalty.diag_embed())
         weights = torch.cholesky_solve(targets - prior, factor)
-        return weights, prior - means @ weights
-
-    def _solve_without_intercept(
-        self, kernel: Tensor, targets: Tensor, shares: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """An intercept makes a query's scores sum to 1. Without one, a query that is unlike every
-        example scores near 0 for every class, which shows that it is none of the above."""
-        factor = torch.linalg.cholesky(kernel + self._penalty(kernel, shares))
-        return torch.cholesky_solve(targets, factor), kernel.new_zeros(())
-
-    def _penalty(self, kernel: Tensor, shares: Tensor) -> Tensor:
-        """[B, S, S]. It follows the support's spread, so that no encoder's scale matters."""
-        diagonal = self.log_penalty.exp() * _spread(kernel, shares) / (shares * shares.shape[1])
-        return diagonal[:, 0].diag_embed()
+        return weights, prior - support.means @ weights
 
 
-def _spread(kernel: Tensor, shares: Tensor) -> Tensor:
-    """[B, 1, 1]: the mean squared distance of the examples from their mean."""
-    squares = kernel.diagonal(dim1=1, dim2=2)[:, None] @ shares.T
-    return (squares - shares @ kernel @ shares.T).maximum(_LEAST_SPREAD * squares + 1e-6)
+class _Support:
+    """B support sets around their means, from their kernel [B, S, S] and their classes [S]."""
+
+    def __init__(self, kernel: Tensor, classes: Tensor) -> None:
+        self.targets = targets = nn.functional.one_hot(classes).to(kernel.dtype)
+        self.shares = shares = (1 / targets.sum(0))[classes][None] / targets.shape[1]
+        """[1, S]: each example's weight. They sum to 1."""
+        self.means = means = shares @ kernel
+        """[B, 1, S]: each example's inner product with the mean."""
+        self.centred = kernel - means - means.mT + means @ shares.T
+        least = _LEAST_SPREAD * kernel.diagonal(dim1=1, dim2=2) @ shares.T + 1e-6
+        self.spread = (self.centred.diagonal(dim1=1, dim2=2) @ shares.T).maximum(least)
+        """[B, 1]: the mean squared distance from the mean."""
