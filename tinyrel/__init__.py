@@ -19,9 +19,11 @@ _MODULES = {
     "tinyrel.crawlers.align": ["align"],
     "tinyrel.crawlers.propose": ["propose"],
     "tinyrel.models.benchmark": ["Results", "run_benchmark"],
+    "tinyrel.models.compare": ["compare_runs"],
     "tinyrel.models.experiment": ["run_experiment"],
     "tinyrel.models.model_folder": ["train_model"],
-    "tinyrel.models.classifier": ["Classifier"],
+    "tinyrel.models.classifier": ["Classifier", "cross_validate", "learning_curve"],
+    "tinyrel.facts": ["Fact", "find_facts", "write_facts"],
     "tinyrel.models.config": ["Config"],
     "tinyrel.models.encoders.base": ["Encoder"],
     "tinyrel.models.methods.base": ["Method", "VectorMethod"],
@@ -39,12 +41,18 @@ if TYPE_CHECKING:
     from tinyrel.episodes import sample_episodes as sample_episodes
     from tinyrel.errors import TinyrelError as TinyrelError
     from tinyrel.evaluation import evaluate as evaluate
+    from tinyrel.facts import Fact as Fact
+    from tinyrel.facts import find_facts as find_facts
+    from tinyrel.facts import write_facts as write_facts
     from tinyrel.instance import Instance as Instance
     from tinyrel.instance import Span as Span
     from tinyrel.io.reading import text_encoding as text_encoding
     from tinyrel.models.benchmark import Results as Results
     from tinyrel.models.benchmark import run_benchmark as run_benchmark
     from tinyrel.models.classifier import Classifier as Classifier
+    from tinyrel.models.classifier import cross_validate as cross_validate
+    from tinyrel.models.classifier import learning_curve as learning_curve
+    from tinyrel.models.compare import compare_runs as compare_runs
     from tinyrel.models.config import Config as Config
     from tinyrel.models.encoders.base import Encoder as Encoder
     from tinyrel.models.experiment import run_experiment as run_experiment

@@ -84,6 +84,16 @@ class Instance:
         """The text without white space: two instances share a sentence when this is equal."""
         return "".join(self.text.split())
 
+    def is_flagged(self, name: str) -> bool:
+        """Whether a further field, such as `broken`, is true. A table may have 1, or text."""
+        value = self.extra.get(name)
+        return value is not None and str(value).strip().lower() in ("true", "1", "1.0", "yes")
+
+    def text_field(self, name: str) -> str | None:
+        """A further field as text, or None if it is absent or blank."""
+        value = self.extra.get(name)
+        return None if value is None else str(value).strip() or None
+
     def turned(self) -> "Instance":
         """The same row, id included, with its head and tail exchanged."""
         return replace(self, head=self.tail, tail=self.head)

@@ -45,8 +45,8 @@ def chosen_by(instance: Instance) -> str | None:
 
 
 def is_adjudicated(instance: Instance) -> bool:
-    """Whether a campaign's lead settled the label. A table gives the flag as text."""
-    return str(instance.extra.get("adjudicated")).strip().lower() in {"true", "1", "1.0", "yes"}
+    """Whether a campaign's lead settled the label."""
+    return instance.is_flagged("adjudicated")
 
 
 def is_surplus(candidate: Instance) -> bool:

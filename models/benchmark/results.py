@@ -61,6 +61,8 @@ class Results(BaseModel):
     """What the model read of each group's labels."""
     small_classes: list[str] = []
     """The test classes that were left out as too small."""
+    remarks: list[str] = []
+    """What the method reported of the test, such as answers that name no class."""
     machine: str = ""
     seconds: float = 0
     processor_seconds: float = 0

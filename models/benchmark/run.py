@@ -116,6 +116,7 @@ class _Run:
     trainings: dict[Job, Training] = field(default_factory=dict)
     predicted: dict[Episodes, Indexes] = field(default_factory=dict)
     thresholds: dict[Episodes, float] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
     cost: _Cost = field(default_factory=_Cost)
 
     def __post_init__(self) -> None:
@@ -136,6 +137,7 @@ class _Run:
         scores = score_cells(model, fold.test, cells, fold.statements)
         for cell, own in zip(cells, scores, strict=True):
             self.predicted[cell] = choices(own, cell.ways, self.thresholds.get(cell))
+        self.remarks += [f"{fold.name}, {remark}" for remark in model.take_remarks()]
 
     def finish(self, device: torch.device) -> Results:
         plan = self.plan
@@ -152,6 +154,7 @@ class _Run:
             training=[self.trainings[job] for job in self.jobs],
             statements={fold.name: fold.statements for fold, _ in plan.folds if fold.statements},
             small_classes=plan.small_classes,
+            remarks=self.remarks,
             machine=_machine(device),
             seconds=round(self.cost.seconds, 1),
             processor_seconds=round(self.cost.processor, 1),

@@ -149,5 +149,6 @@ def _notes(run: Results) -> Iterator[str]:
     if config["protocol"] != "paper" and any(len(t.rows) > 1 for t in benchmark_tables(run)):
         easier = "sampling and training classes" if config["protocol"] == "disjoint" else "sampling"
         yield f"The paper's figures use its own, easier {easier}: compare with --protocol paper."
+    yield from run.remarks
     if run.selection:
         yield run.selection

@@ -33,6 +33,7 @@ from tinyrel.models.common.traits import is_chinese
 from tinyrel.models.methods.llm import Asker
 from tinyrel.models.parts import DataTraits
 from tinyrel.runtime.collector import collector_paused
+from tinyrel.runtime.progress import notice
 from tinyrel.schema import REJECT, Schema
 from tinyrel.settings import validated
 from tinyrel.sources import Data, as_instances
@@ -175,7 +176,7 @@ class Classifier:
         predictions = [Prediction(query, None, {}, unlabelled=NO_EXAMPLES) for query, _ in placed]
         waiting: dict[bool, list[int]] = {}
         for row, (query, _) in enumerate(placed):
-            if query.extra.get("broken") is True and not self.options.closed:
+            if query.is_flagged("broken") and not self.options.closed:
                 predictions[row] = Prediction(query, REJECT, {REJECT: 1.0})
             elif query.group or not self._grouping.is_outside(query):
                 waiting.setdefault(self._grouping.is_pooled(query), []).append(row)
@@ -209,6 +210,7 @@ class Classifier:
         rows = Rows.of(queries, torch.empty(len(queries), 0), menu)
         if self.options.server:
             answers = ask(self._asker, menu, self._examples(pooled)[1], queries, rows.groups)
+            notice(str(self._asker.tally))
             return rows.groups, scores_of(menu, answers, rows.groups, 0).nan_to_num(0), None
         budget = self.options.judge_budget
         if budget is None:

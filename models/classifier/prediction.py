@@ -53,7 +53,8 @@ class Prediction:
         if _is_a_prediction(self.query):
             # Its label was a model's, and its `gold` may be for the other direction.
             fields = {name: value for name, value in fields.items() if name not in _OWN_FIELDS}
-            gold, was_turned = None, fields.pop("turned", False) is True
+            gold, was_turned = None, self.query.is_flagged("turned")
+            fields.pop("turned", None)
         if self.turned:
             fields = {_exchanged(name): value for name, value in fields.items()}
         if gold is not None:

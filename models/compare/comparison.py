@@ -124,6 +124,7 @@ class Comparison:
         if any(len(run.cells) > len(self.shared_cells) for run in self.runs.values()):
             notes.append("The overall mean covers only the cells that all the runs have.")
         for name, run in self.runs.items():
+            notes += [f"{name} in {remark}" for remark in run.results.remarks]
             if run.results.config.get("predictions"):
                 notes.append(f"{name} was made elsewhere: what it learnt from is not known.")
         notes += dict.fromkeys(run.results.selection for run in self.runs.values())

@@ -133,6 +133,10 @@ class Method(nn.Module, BaseMethod):
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         """Logits [B, M, N] for the rows `queries` [B, M], given the rows `support` [B, N, K]."""
 
+    def take_remarks(self) -> list[str]:
+        """After a test: sentences that belong beside its figures. Each is handed over once."""
+        return []
+
     def read_statements(
         self, statements: Sequence[str | None], instances: Sequence[Instance], used: Tensor
     ) -> None:

@@ -36,6 +36,7 @@ QUICKLY = {
     "benchmark": "--encoder ngrams --steps 2 --episodes 5",
     "train": "--encoder ngrams --steps 2",
     "predict": "--encoder ngrams",
+    "evaluate diet": "--encoder ngrams",
     "study score": "--encoder ngrams --steps 2",
 }
 ONLY_PARSED = re.compile(r"://|\.\.\.|--scheduler|^tinyrel (demo|experiment)|^python -m")
@@ -105,7 +106,7 @@ def read_settings(path):
     keys = tomllib.loads(path.read_text("utf-8")).keys()
     if "start" in keys:
         load_profile(path)
-    elif "types" in keys:
+    elif keys & {"types", "events"}:
         load_schema(path)
     elif "practice" in keys:
         load_guide(path, default_schema())

@@ -13,6 +13,8 @@ from tinyrel.episodes import NONE_OF_THE_ABOVE, sample_episodes
 from tinyrel.errors import TinyrelError
 from tinyrel.models.benchmark import run_benchmark
 from tinyrel.models.benchmark.evaluator import predict_cells
+from tinyrel.models.benchmark.summary import conditions
+from tinyrel.models.compare import compare_runs
 from tinyrel.models.methods.llm import LanguageModel
 from tinyrel.models.methods.llm.address import KEY_VARIABLE
 
@@ -48,7 +50,10 @@ def test_answers_that_name_no_class_are_reported_and_guessed(toy, caplog, monkey
     monkeypatch.setattr(logging.getLogger("tinyrel"), "propagate", True)
     with chat_server(lambda request: completion("I cannot say")) as server:
         results = run_benchmark(toy(), server=server.address, **SMALL)
-    assert "40 got an answer that names no class" in caplog.text
+    [remark] = results.remarks
+    assert remark.startswith("G0, 4-way 1-shot: 40 of 40 answers named no class")
+    assert remark in conditions(results)
+    assert f"B in {remark}" in compare_runs({"A": results, "B": results}).notes()
     assert "'I cannot say'" in caplog.text
     assert 0 < results.accuracy < 0.5
 

@@ -45,11 +45,11 @@ def holds_predictions(data: Data) -> bool:
 
 def own_gold(prediction: Instance) -> Instance | None:
     """The query as it was labelled, before `predict` answered it and perhaps turned it round."""
-    label = prediction.extra.get("gold")
-    if label is None or not str(label).strip():
+    if (label := prediction.text_field("gold")) is None:
         return None
-    was_turned = str(prediction.extra.get("turned")).lower() == "true"
-    return replace(prediction.turned() if was_turned else prediction, label=str(label).strip())
+    return replace(
+        prediction.turned() if prediction.is_flagged("turned") else prediction, label=label
+    )
 
 
 def as_schema(schema: Schema | str | Path | None) -> Schema | None:

@@ -31,9 +31,18 @@ class Pair:
 
 
 class Labels:
-    """What each label means: by the schema where there is one, and otherwise by its name."""
+    """What each label means: by the schema where there is one, and otherwise by its name.
 
-    def __init__(self, schema: Schema | None) -> None:
+    It also knows the labels that `predict` marked `na` or `symmetric` in the `predictions`.
+    """
+
+    def __init__(self, schema: Schema | None, predictions: Iterable[Instance] = ()) -> None:
+        self._marked: set[tuple[str, str | None, str | None]] = set()
+        for row in predictions:
+            for flag in ("na", "symmetric"):
+                if flag in row.extra and row.is_flagged(flag):
+                    # A row that names no group, such as a gold one, goes by the label alone.
+                    self._marked.update([(flag, row.group, row.label), (flag, None, row.label)])
         self._known: dict[tuple[str | None, str], Label] = {}
         for group in schema.groups if schema else ():
             for label in group.labels:
@@ -44,11 +53,13 @@ class Labels:
         return self._known.get((group, name)) or self._known.get((None, name))
 
     def states_a_fact(self, group: str | None, name: str) -> bool:
-        return name.lower() != REJECT and not is_na(name, self.find(group, name))
+        if name.lower() == REJECT or ("na", group, name) in self._marked:
+            return False
+        return not is_na(name, self.find(group, name))
 
     def is_symmetric(self, group: str | None, name: str) -> bool:
         label = self.find(group, name)
-        return label is not None and label.symmetric
+        return (label is not None and label.symmetric) or ("symmetric", group, name) in self._marked
 
 
 def match(predicted: Iterable[Instance], gold: Iterable[Instance], labels: Labels) -> list[Pair]:

@@ -7,14 +7,14 @@ from itertools import groupby
 from pathlib import Path
 
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.evaluation.labelled import load_labelled, own_gold
+from tinyrel.evaluation.labelled import as_schema, load_labelled, own_gold
 from tinyrel.evaluation.matching import Labels, Pair, confidence_of, match
 from tinyrel.evaluation.mistakes import Mistake, worst_first
 from tinyrel.evaluation.scores import Score, Tally, score_of, share
 from tinyrel.instance import Instance
 from tinyrel.runtime.collector import collector_paused
 from tinyrel.runtime.progress import warn
-from tinyrel.schema import Schema, default_schema, load_schema
+from tinyrel.schema import Schema, default_schema
 from tinyrel.selection import chosen_by, selection_warning
 from tinyrel.sources import Data, Source, as_instances
 
@@ -82,7 +82,7 @@ def evaluate(
         raise TinyrelError("no prediction has a `label`; give the file that `predict` wrote")
     if warning := selection_warning(truth.instances):
         warn(warning)
-    pairs = match(predictions, truth.instances, _labels(truth, schema))
+    pairs = match(predictions, truth.instances, _labels(truth, schema, predictions))
     if predictions and not any(pair.predicted.rows and pair.gold.rows for pair in pairs):
         raise TinyrelError(
             f"no prediction has the text and mentions of an instance of {truth.name}; "
@@ -106,7 +106,9 @@ def evaluate(
     )
 
 
-def _labels(gold: Source, schema: Schema | str | Path | None) -> Labels:
+def _labels(
+    gold: Source, schema: Schema | str | Path | None, predictions: list[Instance]
+) -> Labels:
     """By the schema given, which the gold must fit; else by its own, or TinyRel-CM's if it fits."""
 
     def first_unknown(labels: Labels) -> Instance | None:
@@ -117,9 +119,9 @@ def _labels(gold: Source, schema: Schema | str | Path | None) -> Labels:
         return None
 
     if schema is None:
-        labels = Labels(gold.schema or default_schema())
-        return Labels(None) if first_unknown(labels) else labels
-    labels = Labels(schema if isinstance(schema, Schema) else load_schema(schema))
+        labels = Labels(gold.schema or default_schema(), predictions)
+        return Labels(None, predictions) if first_unknown(labels) else labels
+    labels = Labels(as_schema(schema))
     if row := first_unknown(labels):
         path = gold.files[0] if gold.files else gold.name
         cause = f"the label {row.label!r} is not in the schema"

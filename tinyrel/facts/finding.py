@@ -8,7 +8,6 @@ from pathlib import Path
 from tinyrel.errors import TinyrelError
 from tinyrel.evaluation.matching import Labels, confidence_of
 from tinyrel.facts.fact import Evidence, Facts
-from tinyrel.facts.fields import PredictedLabels
 from tinyrel.facts.mentions import MentionCheck
 from tinyrel.facts.merging import best_first, by_fact, mark_conflicts, merge
 from tinyrel.facts.names import entities_of
@@ -44,7 +43,7 @@ def find_facts(
         row.label or "scores" in row.extra or "unlabelled" in row.extra for row in rows
     ):
         raise TinyrelError("no prediction has a `label`; give the file that `predict` wrote")
-    labels = PredictedLabels(schema if isinstance(schema, Schema) else load_schema(schema), rows)
+    labels = Labels(schema if isinstance(schema, Schema) else load_schema(schema), rows)
     left_out: Counter[str] = Counter()
     stated = _stated(rows, labels, check_mentions, left_out)
     cut = _cut(stated, labels, precision, gold, threshold)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tinyrel.facts.fields import is_flagged
 from tinyrel.facts.names import entity_keys
 from tinyrel.instance import Instance
 from tinyrel.text import Range
@@ -32,7 +31,7 @@ class MentionCheck:
             head, tail = entity_keys(row)
             if head == tail:
                 return SAME_NAME
-        if is_flagged(row, "broken"):
+        if row.is_flagged("broken"):
             return BROKEN
         for span in row.spans.values():
             if _cuts_a_word(row.text, span.start) or _cuts_a_word(row.text, span.end):

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from tinyrel.facts.fields import text_field
 from tinyrel.instance import Instance
 
 # White space, soft hyphens and characters of no width.
@@ -28,14 +27,14 @@ def name_key(name: str) -> str:
 def entity_keys(row: Instance) -> list[str]:
     """For each mention, the key of its dictionary's name, or else of its own text."""
     return [
-        name_key(text_field(row, f"{role}_name") or span.text) for role, span in row.spans.items()
+        name_key(row.text_field(f"{role}_name") or span.text) for role, span in row.spans.items()
     ]
 
 
 def entities_of(rows: Iterable[Instance]) -> dict[str, Entity]:
     """By key. An entity goes by its dictionary's name, or else by its commonest spelling."""
     mentions = Counter(
-        (span.text, text_field(row, f"{role}_name"))
+        (span.text, row.text_field(f"{role}_name"))
         for row in rows
         for role, span in row.spans.items()
     )

@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from tinyrel.errors import TinyrelError
+from tinyrel.evaluation.labelled import load_labelled, own_gold
 from tinyrel.evaluation.matching import Labels, match
 from tinyrel.evaluation.thresholds import Outcome, PrecisionTable
 from tinyrel.facts.fact import Evidence
-from tinyrel.facts.fields import is_flagged, text_field
 from tinyrel.facts.merging import by_fact
 from tinyrel.instance import Instance
 from tinyrel.runtime.progress import warn
 from tinyrel.selection import chosen_by, selection_warning
-from tinyrel.sources import Data, load_source, source_path
+from tinyrel.sources import Data
 
 # Labels are too few unless, at the wanted precision, they would hold this many mistakes.
 _MISTAKES_TO_EXPECT = 2
@@ -32,14 +31,13 @@ class Cut(NamedTuple):
 def cut_for(precision: float, stated: Sequence[Evidence], gold: Data | None, labels: Labels) -> Cut:
     """By `gold` if it is given, else by the rows' `precision`, else by their own `gold` fields."""
     if gold is not None:
-        source = load_source(gold)
-        source.require_labels()
-        truth = [*source.instances, *_rejects(gold)]
+        source = load_labelled(gold)
+        truth = source.instances
         outcomes = _outcomes(stated, truth, labels, is_partial=_is_partial(truth, labels))
         return _cut_by_outcomes(precision, stated, outcomes, source.name)
     if any(_estimate(evidence) is not None for evidence in stated):
         return _cut_by_estimates(precision, stated)
-    if truth := [row for evidence in stated if (row := _own_gold(evidence.instance))]:
+    if truth := [row for evidence in stated if (row := own_gold(evidence.instance))]:
         outcomes = _outcomes(stated, truth, labels, is_partial=True)
         return _cut_by_outcomes(precision, stated, outcomes, "the predictions' `gold` fields")
     raise TinyrelError(
@@ -47,16 +45,6 @@ def cut_for(precision: float, stated: Sequence[Evidence], gold: Data | None, lab
         f"prediction has a `precision` or a `gold` field. Label at least {_fewest(precision):,} "
         "predicted facts and give them as --gold, or choose a --threshold"
     )
-
-
-def _rejects(gold: Data) -> list[Instance]:
-    """A campaign's rejects are not among its instances, but a fact about one is wrong."""
-    path = source_path(gold)
-    if path is None or not path.is_dir():
-        return []
-    from tinyrel.campaign.export import is_campaign, rejected_examples
-
-    return rejected_examples(path) if is_campaign(path) else []
 
 
 def _fewest(precision: float) -> int:
@@ -80,13 +68,6 @@ def _cut_by_estimates(precision: float, stated: Sequence[Evidence]) -> Cut:
         raise _out_of_reach(precision, max(estimates), basis)
     confidences = (evidence.confidence for evidence in kept if evidence.confidence is not None)
     return Cut(kept, min(confidences, default=None), basis)
-
-
-def _own_gold(row: Instance) -> Instance | None:
-    """The query as it was labelled, before `predict` answered it and perhaps turned it round."""
-    if (label := text_field(row, "gold")) is None:
-        return None
-    return replace(row.turned() if is_flagged(row, "turned") else row, label=label)
 
 
 def _is_partial(truth: Sequence[Instance], labels: Labels) -> bool:

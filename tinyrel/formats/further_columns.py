@@ -15,9 +15,11 @@ from tinyrel.formats.records import Record
 from tinyrel.io.tables import OpenTable, header_key
 
 # tinyrel's own fields keep their types: a document named 12 is no number, and a score of 0,5 is.
-_ALWAYS_TEXT = ("document", "url", "title", "chosen_by")
-_ALWAYS_NUMBERS = ("score", "confidence")
-_OWN_NAMES = {header_key(name): name for name in (*_ALWAYS_TEXT, *_ALWAYS_NUMBERS, "adjudicated")}
+_NAMES = ("head_name", "tail_name", "trigger_name")
+_ALWAYS_TEXT = ("document", "url", "title", "chosen_by", "gold", "unlabelled", *_NAMES)
+_ALWAYS_NUMBERS = ("score", "confidence", "precision")
+_FLAGS = ("adjudicated", "broken", "turned", "na", "symmetric")
+_OWN_NAMES = {header_key(name): name for name in (*_ALWAYS_TEXT, *_ALWAYS_NUMBERS, *_FLAGS)}
 _NO_NAME = re.compile(r"|Unnamed: \d+")  # The second is what pandas calls a column that had none.
 _LONGEST_EXACT_NUMBER = 10**15  # A spreadsheet rounds any beyond this.
 

@@ -25,7 +25,17 @@ from tinyrel.sources import Data, Source, Splits, StandIns, source_path
 from tinyrel.sources.published import CARD, MANIFEST, MANIFEST_VERSION, Manifest, read_manifest
 
 # The further fields that tinyrel itself fills in. A user's own may be names or private notes.
-_PUBLIC_FIELDS = ("document", "url", "score", "confidence", "chosen_by", "adjudicated")
+_PUBLIC_FIELDS = (
+    "document",
+    "url",
+    "score",
+    "confidence",
+    "chosen_by",
+    "adjudicated",
+    "head_name",
+    "tail_name",
+    "trigger_name",
+)
 _DATE_VALUE = re.compile(rb':"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"')
 
 
@@ -111,9 +121,10 @@ def _withheld_fields(instances: list[Instance], named: Collection[str]) -> list[
         choices = ", ".join(present) or "none"
         raise TinyrelError(f"--field: no further field is named {unknown[0]!r}; found {choices}")
     withheld = [field for field in present if field not in (*_PUBLIC_FIELDS, *named)]
-    if withheld:
+    # The aligner's doubt about a mention is settled once people have accepted it.
+    if unexpected := [field for field in withheld if field != "broken"]:
         warn(
-            f"Left out the fields {', '.join(withheld)}, which may be private. "
+            f"Left out the fields {', '.join(unexpected)}, which may be private. "
             "To publish one, give --field NAME."
         )
     return withheld

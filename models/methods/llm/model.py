@@ -21,6 +21,11 @@ class TalliedModel(TextModel):
     def __init__(self, method: TextMethod, asker: Asker) -> None:
         super().__init__(method)
         self.asker = asker
+        self._remarks: list[str] = []
+
+    def take_remarks(self) -> list[str]:
+        remarks, self._remarks = self._remarks, []
+        return remarks
 
     def answer(self, encoded: Inputs, batch: EpisodeBatch) -> Tensor:
         episodes, ways, shots = batch.support.shape
@@ -33,8 +38,11 @@ class TalliedModel(TextModel):
                 support=batch.support[[n]], queries=batch.queries[[n]], classes=batch.classes[[n]]
             )
             scores.append(super().answer(encoded, one))
+        notice(f"{cell}: {tally}")
         if tally.unanswered:
-            warn(f"{cell}: {tally} Each answer that names no class is scored as a random guess.")
-        else:
-            notice(f"{cell}: {tally}")
+            self._remarks.append(
+                f"{cell}: {tally.unanswered:,} of {tally.questions:,} answers named no class, and "
+                "were scored as random guesses."
+            )
+            warn(self._remarks[-1])
         return torch.cat(scores)
