@@ -17,6 +17,7 @@ from tinyrel.annotate_app.lead.results import show_results
 from tinyrel.annotate_app.lead.review import show_review
 from tinyrel.annotate_app.lead.settings import show_settings
 from tinyrel.annotate_app.lead.try_sentence import show_try
+from tinyrel.annotate_app.owner.labels import show_labels
 from tinyrel.annotate_app.words import LANGUAGES, Translator
 from tinyrel.campaign.desk import Json
 from tinyrel.campaign.store import Campaign
@@ -42,7 +43,7 @@ def show_lead_page(
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show("title", title=briefing["title"], subtitle=t("lead"))
         show_refresh_and_language(t)
-    section = choose_section(sections, t)
+    section = choose_section(sections, Translator(language, "owner"))
     with st.container(key=f"section-{section}"), showing_errors(t):
         sections[section]()
     show_refusal(t)
@@ -57,6 +58,7 @@ def campaign_sections(
         "settle": partial(_show_disputes, briefing, t.language),
         "review": partial(show_review, campaign, t),
         "gold_checks": partial(show_gold, campaign, t),
+        "labels": partial(show_labels, campaign, Translator(t.language, "owner")),
         "try": partial(show_try, campaign, assistant, t),
         "people": partial(show_people, campaign, t),
         "data": partial(show_data, campaign, t),

@@ -32,7 +32,7 @@ def show_facts(visit: Visit) -> None:
         query = st.text_input(
             t("search"), placeholder=t("search"), label_visibility="collapsed", key="search"
         )
-        showing = st.segmented_control(
+        showing: Showing | None = st.segmented_control(
             t("facts"),
             get_args(Showing),
             default="all",

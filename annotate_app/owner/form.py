@@ -23,8 +23,10 @@ from tinyrel.project import (
 from tinyrel.project.draft import MAX_NAME_LENGTH, MAX_STATEMENT_LENGTH, Row
 from tinyrel.project.uploads import text_size
 
-_RELATION_COLUMNS = (2.1, 2.4, 2.1, 4.4, 1.1, 0.45)
-_EVENT_COLUMNS = (3, 9, 0.45)
+# Each column's width.
+_RELATION_COLUMNS = {"first": 2.1, "relation": 2.4, "second": 2.1, "statement": 4.4, "both_ways": 1}
+_EVENT_COLUMNS = {"event": 3.0, "statement": 9.0}
+_REMOVE_WIDTH = 0.45
 
 
 def show_form(visit: Visit) -> None:
@@ -74,10 +76,8 @@ def _show_labels(visit: Visit, draft: Draft) -> None:
     t = visit.t
     kind = "event" if draft.is_events else "relation"
     show("owner/subheading", title=t(f"{kind}s_title"), hint=t(f"{kind}s_hint"))
-    widths = _EVENT_COLUMNS if draft.is_events else _RELATION_COLUMNS
-    headers = ("event", "statement") if draft.is_events else ("first", "relation", "second")
-    if not draft.is_events:
-        headers += ("statement", "both_ways")
+    layout = _EVENT_COLUMNS if draft.is_events else _RELATION_COLUMNS
+    widths, headers = [*layout.values(), _REMOVE_WIDTH], list(layout)
     with st.container(gap="xsmall"):
         for column, header in zip(st.columns(widths, gap="xsmall"), headers, strict=False):
             with column:

@@ -1,4 +1,7 @@
-"""Step 4: adding or rewording a label, after seeing what that means for earlier votes."""
+"""Adding or rewording a label, after seeing what that means for earlier votes.
+
+Any campaign's lead gets this section too.
+"""
 
 from functools import partial
 from typing import Any
@@ -15,7 +18,8 @@ from tinyrel.annotate_app.lead.parts import (
     show,
     until_refresh,
 )
-from tinyrel.annotate_app.owner.visit import Visit
+from tinyrel.annotate_app.owner.causes import in_words
+from tinyrel.annotate_app.words import Translator
 from tinyrel.campaign.label_changes import label_changes, preview_label, set_label
 from tinyrel.campaign.store import Campaign
 from tinyrel.errors import TinyrelError
@@ -26,50 +30,47 @@ from tinyrel.schema import Group, Label
 _NEW = ""
 
 
-def show_labels(visit: Visit) -> None:
-    t, memory = visit.t, until_refresh()
+def show_labels(campaign: Campaign, t: Translator) -> None:
+    memory = until_refresh()
     form, effect = st.columns(2, gap="large")
-    with visit.project.campaign() as campaign:
-        schema, changes = campaign.schema, len(label_changes(campaign))
-        with form:
-            left, right = st.columns(2)
-            group_name = left.selectbox(
-                t("which_group"),
-                schema.groups_by_name,
-                format_func=partial(pair_of_types, schema, t),
-                key=choice_key("changed group"),
-            )
-            group, title = schema.groups_by_name[group_name], partial(label_title, schema, t)
-            name = right.selectbox(
-                t("which_label"),
-                [_NEW, *(label.name for label in group.labels)],
-                format_func=lambda name: title(group.name, name) if name else t("a_new_label"),
-                key=choice_key(f"changed label-{group.name}-{changes}"),
-            )
-            old, place = (
-                schema.label(group.name, name),
-                f"{group.name}-{name}-{changes}-{t.language}",
-            )
-            if typed := _show_form(visit, group, old, place):
-                memory["typed label"] = (place, typed)
-        with effect:
-            typed_in, typed = memory.get("typed label", ("", {}))
-            try:
-                if typed_in == place:
-                    _show_effect(
-                        visit, campaign, group, typed_label(group, old, t.language, **typed)
-                    )
-                elif memory.get("label saved"):
-                    confirm(t("trigger_words_needed" if group.is_events else "label_saved"))
-                else:
-                    show("heading", title=t("effect"), hint=t("effect_hint"))
-            except TinyrelError as error:
-                alert(t("to_mend", cause=visit.in_words(error)))
+    schema, changes = campaign.schema, len(label_changes(campaign))
+    with form:
+        left, right = st.columns(2)
+        group_name = left.selectbox(
+            t("which_group"),
+            schema.groups_by_name,
+            format_func=partial(pair_of_types, schema, t),
+            key=choice_key("changed group"),
+        )
+        group, title = schema.groups_by_name[group_name], partial(label_title, schema, t)
+        name = right.selectbox(
+            t("which_label"),
+            [_NEW, *(label.name for label in group.labels)],
+            format_func=lambda name: title(group.name, name) if name else t("a_new_label"),
+            key=choice_key(f"changed label-{group.name}-{changes}"),
+        )
+        old, place = (
+            schema.label(group.name, name),
+            f"{group.name}-{name}-{changes}-{t.language}",
+        )
+        if typed := _show_form(t, group, old, place):
+            memory["typed label"] = (place, typed)
+    with effect:
+        typed_in, typed = memory.get("typed label", ("", {}))
+        try:
+            if typed_in == place:
+                _show_effect(t, campaign, group, typed_label(group, old, t.language, **typed))
+            elif memory.get("label saved"):
+                confirm(t("trigger_words_needed" if group.is_events else "label_saved"))
+            else:
+                show("heading", title=t("effect"), hint=t("effect_hint"))
+        except TinyrelError as error:
+            alert(t("to_mend", cause=in_words(t, error)))
 
 
-def _show_form(visit: Visit, group: Group, old: Label | None, place: str) -> dict[str, Any] | None:
+def _show_form(t: Translator, group: Group, old: Label | None, place: str) -> dict[str, Any] | None:
     """What was typed, in the run in which it is submitted."""
-    t, typed = visit.t, {}
+    typed = {}
     kind = "event" if group.is_events else "relation"
     with st.form(f"label-{place}", border=False):
         for field in ("title", "explanation", "statement"):
@@ -84,8 +85,8 @@ def _show_form(visit: Visit, group: Group, old: Label | None, place: str) -> dic
         return typed | {"symmetric": symmetric} if st.form_submit_button(t("see_effect")) else None
 
 
-def _show_effect(visit: Visit, campaign: Campaign, group: Group, label: dict[str, Any]) -> None:
-    t, change = visit.t, preview_label(campaign, group.name, label)
+def _show_effect(t: Translator, campaign: Campaign, group: Group, label: dict[str, Any]) -> None:
+    change = preview_label(campaign, group.name, label)
     show("owner/effect", t=t, change=change, title=partial(label_title, campaign.schema, t))
     key = choice_key("ask again")
     if change.affected_items:

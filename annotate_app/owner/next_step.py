@@ -100,5 +100,9 @@ def _show_work(visit: Visit, shown: list[int]) -> None:
             seconds=int(time.time() - job.started) if job.started else 0,
             waiting=[t(f"job_{other.kind}") for other in jobs[1:]],
         )
-        stop = visit.callback(lambda project: [cancel(project, number) for number in shown])
-        st.button(t("cancel"), on_click=stop, key="cancel")
+        st.button(t("cancel"), on_click=visit.callback(partial(_cancel, shown)), key="cancel")
+
+
+def _cancel(numbers: list[int], project: Project) -> None:
+    for number in numbers:
+        cancel(project, number)

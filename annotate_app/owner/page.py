@@ -15,7 +15,6 @@ from tinyrel.annotate_app.owner.candidates import show_candidates
 from tinyrel.annotate_app.owner.curve import show_curve
 from tinyrel.annotate_app.owner.facts import show_facts
 from tinyrel.annotate_app.owner.form import show_form
-from tinyrel.annotate_app.owner.labels import show_labels
 from tinyrel.annotate_app.owner.names import show_names
 from tinyrel.annotate_app.owner.next_step import PLACES, show_next_step
 from tinyrel.annotate_app.owner.results import show_benchmark, show_dataset, show_study
@@ -92,7 +91,7 @@ def _sections(step: str, visit: Visit, assistant: Assistant) -> Iterator[lead.Se
         "1": {"your_text": show_text},
         "2": {"form": show_form, "names": show_names, "preview": show_candidates},
         "3": {"team": show_team},
-        "4": {"curve": show_curve, "labels": show_labels},
+        "4": {"curve": show_curve},
         "5": {
             "facts": show_facts,
             "dataset": show_dataset,

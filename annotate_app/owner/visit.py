@@ -8,13 +8,13 @@ from typing import Any
 
 import streamlit as st
 
-from tinyrel.annotate_app.lead.causes import cause_in_words, file_error_in_words
+from tinyrel.annotate_app.lead.causes import file_error_in_words
 from tinyrel.annotate_app.lead.link import LeadLink
 from tinyrel.annotate_app.lead.parts import alert
-from tinyrel.annotate_app.owner.causes import own_cause
+from tinyrel.annotate_app.owner.causes import in_words, own_cause
 from tinyrel.annotate_app.words import Translator
 from tinyrel.errors import TinyrelError
-from tinyrel.project import Draft, Offer, Project, Refusal, draft_of, save_draft, submit
+from tinyrel.project import Draft, Offer, Project, draft_of, save_draft, submit
 from tinyrel.project.jobs import Job, JobKind, latest_jobs
 from tinyrel.schema import Wording
 
@@ -58,12 +58,7 @@ class Visit:
             alert(self.t("job_failed", cause=self.in_words(failure)))
 
     def in_words(self, cause: TinyrelError | Wording) -> str:
-        if isinstance(cause, Refusal):
-            return self.t(cause.wording)
-        if isinstance(cause, Wording) and cause.zh:
-            return self.t(cause)
-        message = cause.en if isinstance(cause, Wording) else str(cause)
-        return own_cause(self.t, message) or cause_in_words(self.t, message)
+        return in_words(self.t, cause)
 
     def about_file(self, name: str, message: str) -> str:
         return own_cause(self.t, message) or file_error_in_words(self.t, Path(name), message)

@@ -30,6 +30,7 @@ from tinyrel.project import (
 from tinyrel.project.jobs import claim_jobs, job
 from tinyrel.project.results import zip_dataset
 from tinyrel.project.steps import submit_results
+from tinyrel.project.tagging import tag_once
 from tinyrel.project.work import perform
 
 
@@ -79,6 +80,19 @@ def test_chinese_names_need_no_dictionary_and_follow_the_owners_types(project, t
     assert found["tail"]["text"] == "上海"
 
 
+def test_a_recogniser_reads_each_sentence_once(tmp_path):
+    read, progress = [], []
+
+    def tag(sentences):
+        read.extend(sentences)
+        return [[(0, len(sentence), "PER", 0.5)] for sentence in sentences]
+
+    for model, sentences in (("a", ["x", "yy"]), ("a", ["yy", "zzz", "x"]), ("b", ["x"])):
+        found = tag_once(tmp_path / "memory", model, tag, sentences, progress.append)
+        assert list(map(list, found)) == [[(0, len(one), "PER", 0.5)] for one in sentences]
+    assert (read, progress) == (["x", "yy", "zzz", "x"], [3, 6, 1])
+
+
 def test_events_go_all_the_way_and_a_new_one_gets_its_trigger_words(project, tools):
     text = "Rebels attacked the port. Police arrested two men. The king died in May."
     add_uploads(project, [("a.txt", text.encode())])
@@ -108,12 +122,14 @@ def test_results_and_a_doubtful_fact_that_annotators_overrule(begun, tools, tmp_
         confirmed = search_facts(begun, showing="confirmed")[1]
         assert confirmed and all(FACTS[fact.head, fact.tail] == fact.relation for fact in confirmed)
 
-        doubtful = next(f for f in search_facts(begun, showing="doubtful")[1] if f.count == 1)
+        doubtful = next(f for f in search_facts(begun, showing="doubtful")[1] if f.sentences == 1)
         ask_annotators(begun, doubtful.number)
         me = find_person(campaign, "me")
         first = deal(campaign, me)[0]
         assert first.candidate.id == doubtful.evidence[0].id
         cast_vote(campaign, me, first.number, "NA")
+        with pytest.raises(TinyrelError, match="have had their votes"):
+            ask_annotators(begun, doubtful.number)
         assert do(begun, tools, "facts") == "update_results"
         assert search_facts(begun, f"{doubtful.head} {doubtful.tail.upper()}") == (0, [])
         with pytest.raises(TinyrelError, match="made anew"):

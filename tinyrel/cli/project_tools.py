@@ -1,6 +1,7 @@
 """The crawlers' and models' calls that a project needs. Each imports its library when it runs."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -8,20 +9,18 @@ from tinyrel.campaign.study import Study
 from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.project.draft import Recognised
+from tinyrel.project.tagging import Mentions, tag_once
 from tinyrel.project.texts import counted
 from tinyrel.project.tools import PRETRAINED, Accuracy, Document, Offer, Search, Term
 from tinyrel.project.uploads import PAGE_SUFFIXES
 from tinyrel.schema import Schema, Wording
 
 if TYPE_CHECKING:
-    from tinyrel.crawlers.align.tagging import Tagger
     from tinyrel.evaluation import Evaluation
 
 RECOGNISERS = {"dslim/bert-base-NER": "en", "jieba": "zh"}
 """Those that are offered by default, with their languages."""
 ENCODERS = (PRETRAINED, "ngrams")
-
-_SENTENCES_BETWEEN_REPORTS = 64
 
 
 class ProjectTools:
@@ -37,14 +36,13 @@ class ProjectTools:
         if path.suffix in PAGE_SUFFIXES:
             from tinyrel.crawlers.extract import extract
 
-            chunks = [extract([path])]
+            documents = iter(extract([path]))
         else:
             from tinyrel.crawlers.corpus import Corpus
 
-            chunks = Corpus([path]).chunks()
-        for chunk in chunks:
-            for document in chunk:
-                yield {"id": document.id, "text": document.text, "url": document.url or None}
+            documents = chain.from_iterable(Corpus([path]).chunks())
+        for document in documents:
+            yield {"id": document.id, "text": document.text, "url": document.url or None}
 
     def align(
         self,
@@ -55,11 +53,10 @@ class ProjectTools:
         advance: Callable[[int], None],
     ) -> int:
         from tinyrel.crawlers.align import align
-        from tinyrel.crawlers.align.tagging import load_tagger
 
         tagger, types = None, None
         if search.recogniser:
-            tagger = _ReportingTagger(load_tagger(search.recogniser, None), advance)
+            tagger = _RememberingTagger(search.recogniser, search.memory, advance)
             types = _types_of_tags(tagger.tags, search)
         else:
             documents = counted(documents, advance)
@@ -105,17 +102,16 @@ class ProjectTools:
         score_on_study(study, encoder=_named(encoder))
 
 
-class _ReportingTagger:
-    """A tagger takes nearly all of the aligner's time, so it is the one to report progress."""
+class _RememberingTagger:
+    def __init__(self, model: str, memory: Path, advance: Callable[[int], None]) -> None:
+        from tinyrel.crawlers.align.tagging import load_tagger
 
-    def __init__(self, tagger: "Tagger", advance: Callable[[int], None]) -> None:
-        self._tagger, self._advance, self.tags = tagger, advance, tagger.tags
+        self._tagger = load_tagger(model, None)
+        self._model, self._memory, self._advance = model, memory, advance
+        self.tags = self._tagger.tags
 
-    def tag(self, sentences: Sequence[str]) -> Iterator[Iterable[tuple[int, int, str, float]]]:
-        for start in range(0, len(sentences), _SENTENCES_BETWEEN_REPORTS):
-            batch = sentences[start : start + _SENTENCES_BETWEEN_REPORTS]
-            yield from self._tagger.tag(batch)
-            self._advance(sum(map(len, batch)))
+    def tag(self, sentences: Sequence[str]) -> Iterator[Mentions]:
+        return tag_once(self._memory, self._model, self._tagger.tag, sentences, self._advance)
 
 
 def _types_of_tags(tags: Collection[str], search: Search) -> dict[str, str | None]:

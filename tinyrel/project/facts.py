@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import orjson
 
 from tinyrel.campaign.export import export_dataset, rejected_examples
 from tinyrel.campaign.front import ask_first
 from tinyrel.campaign.people import folded
-from tinyrel.facts import Fact, find_facts, write_facts
 from tinyrel.instance import Instance
 from tinyrel.io.reading import read_json_lines
 from tinyrel.project.jobs import Reporter
@@ -18,6 +17,9 @@ from tinyrel.project.results import Made, replace_folder, revision_of
 from tinyrel.project.store import Project
 from tinyrel.project.tools import Tools, encoder_of
 from tinyrel.schema import Schema
+
+if TYPE_CHECKING:
+    from tinyrel.facts import Fact
 
 FACT_FILES = ("facts.csv", "facts.html", "facts.jsonl")
 
@@ -47,7 +49,7 @@ class ListedFact(NamedTuple):
     relation: str
     tail: str | None
     confidence: float
-    count: int
+    sentences: int
     is_confirmed: bool
     """Annotators have accepted one of its sentences."""
     is_asked: bool
@@ -58,6 +60,9 @@ class ListedFact(NamedTuple):
 
 def make_facts(project: Project, tools: Tools, report: Reporter) -> None:
     """A model labels every candidate. Where people have decided, their answer counts instead."""
+    # Every server imports this module as it starts, and few of them merge facts.
+    from tinyrel.facts import find_facts, write_facts
+
     revision, out = revision_of(project), project.scratch_folder / "facts"
     dataset = export_dataset(project.campaign_folder, include_adjudicated=True)
     answers = {
@@ -92,7 +97,7 @@ def _confirmed(answer: Instance) -> Instance:
     return replace(answer, extra=extra | {"confidence": 1.0, _CONFIRMED: True})
 
 
-def _rows(facts: list[Fact], schema: Schema) -> Iterator[tuple[str, float, bool, bytes]]:
+def _rows(facts: "list[Fact]", schema: Schema) -> Iterator[tuple[str, float, bool, bytes]]:
     for fact in facts:
         evidence = [one.instance for one in fact.evidence]
         words = [fact.head, fact.tail or "", *fact.head_aliases, *fact.tail_aliases, fact.relation]
@@ -134,7 +139,9 @@ def ask_annotators(project: Project, number: int) -> None:
         if not found:
             raise refusal("fact_is_gone")
         with project.campaign() as campaign:
-            ask_first(campaign, found[0].evidence)
+            sent = ask_first(campaign, found[0].evidence)
+        if not (sent.added or sent.moved):
+            raise refusal("fact_is_answered")
         project.rows("UPDATE facts SET asked = 1 WHERE id = ?", number)
 
 

@@ -104,7 +104,7 @@ def search_of(project: Project, offer: Offer) -> Search:
         raise refusal("no_names")
     types = [row for row in draft.sought if isinstance(row, TypeRow)]
     recognised = {row.name: row.recognised_as for row in types if row.recognised_as}
-    return Search(schema, dictionaries, recogniser, recognised)
+    return Search(schema, dictionaries, recogniser, recognised, project.recognised_file)
 
 
 def fingerprint(project: Project, search: Search) -> str:

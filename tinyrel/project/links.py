@@ -54,8 +54,8 @@ def add_owner(store: Campaign | Study, labels_as: str = "") -> None:
         people.revoke(store, people.LEAD)
         people.add_person(store, OWNER, lead=True)
         if labels_as:
-            people.invite(store, [labels_as])
-            store.set_meta(_OWN_NAME, labels_as)
+            [name] = people.invite(store, [labels_as])
+            store.set_meta(_OWN_NAME, name)
 
 
 def share_link(project: Project, token: str) -> None:

@@ -18,7 +18,6 @@ from tinyrel.project.links import add_owner
 from tinyrel.project.refusals import refusal
 from tinyrel.project.store import Project
 from tinyrel.project.tools import Accuracy, Tools, encoder_of
-from tinyrel.publish import publish
 
 FEWEST_FOR_A_CURVE = 20
 
@@ -56,7 +55,8 @@ class Curve(Made):
         """Whether more labels still help, by the gain since there were about half as many."""
         last = self.points[-1]
         earlier = min(self.points, key=lambda point: abs(point.labels - last.labels / 2))
-        if last.high - last.low > _NARROW_INTERVAL and last.low <= earlier.f1:
+        is_vague = last.high - last.low > _NARROW_INTERVAL and last.low <= earlier.f1
+        if is_vague or earlier is last:
             return "unclear"
         return "rising" if last.f1 - earlier.f1 >= _WORTHWHILE_GAIN else "flat"
 
@@ -103,14 +103,25 @@ def make_dataset(
     license: str | None = None,
     include_adjudicated: bool = False,
 ) -> None:
+    # Every server imports this module as it starts, and few of them publish.
+    from tinyrel.publish import publish
+
     report("publishing")
     revision = revision_of(project)
     count = len(export_dataset(project.campaign_folder, include_adjudicated).instances)
     if not count:
         raise refusal("nothing_accepted")
-    options = {"license": license, "include_adjudicated": include_adjudicated}
-    publish(project.campaign_folder, project.dataset_folder, replace=True, **options)  # type: ignore[arg-type]
-    project.keep(Published(revision=revision, instances=count, **options))
+    made = Published(
+        revision=revision, instances=count, license=license, include_adjudicated=include_adjudicated
+    )
+    publish(
+        project.campaign_folder,
+        project.dataset_folder,
+        license=license,
+        include_adjudicated=include_adjudicated,
+        replace=True,
+    )
+    project.keep(made)
 
 
 def zip_dataset(project: Project, out: Path) -> None:

@@ -29,6 +29,7 @@ class Project(Database):
         self.uploads_folder = self.folder / "uploads"
         self.documents_folder = self.folder / "documents"
         self.candidates_file = self.folder / "candidates.jsonl"
+        self.recognised_file = self.folder / "recognised.sqlite"
         self.campaign_folder = self.folder / Campaign.KIND
         self.study_folder = self.folder / Study.KIND
         self.dataset_folder = self.folder / "dataset"

@@ -5,12 +5,19 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from tinyrel.errors import TinyrelError
-from tinyrel.io.reading import read_json_lines
+from tinyrel.io.reading import MEGABYTE, read_json_lines
 from tinyrel.io.writing import write_json_lines
 from tinyrel.project.jobs import Reporter
+from tinyrel.project.refusals import refusal
 from tinyrel.project.store import Project
 from tinyrel.project.tools import Document, Tools
-from tinyrel.project.uploads import Upload, documents_file, list_uploads, stored_file
+from tinyrel.project.uploads import (
+    MAX_FILE_MEGABYTES,
+    Upload,
+    documents_file,
+    list_uploads,
+    stored_file,
+)
 from tinyrel.text import is_unspaced
 
 NO_TEXT = "there is no text in it"
@@ -52,6 +59,9 @@ def _read(project: Project, tools: Tools, upload: Upload, path: Path) -> tuple[i
                 continue
             documents += 1
             characters += len(text)
+            # A compressed file, such as a workbook, can hold far more than its own size.
+            if characters > MAX_FILE_MEGABYTES * MEGABYTE:
+                raise refusal("file_too_large", name=upload.name, limit=MAX_FILE_MEGABYTES)
             opening += text[: _CHARACTERS_THAT_SHOW_THE_LANGUAGE - len(opening)]
             # A document without an id is named after its file, which the owner knows by its name.
             id = document["id"]

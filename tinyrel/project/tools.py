@@ -6,15 +6,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from tinyrel.campaign.study import Study
-from tinyrel.evaluation import Evaluation
 from tinyrel.instance import Instance
 from tinyrel.project.draft import Recognised
 from tinyrel.project.refusals import refusal
 from tinyrel.project.store import Project
 from tinyrel.schema import Schema
+
+if TYPE_CHECKING:
+    from tinyrel.evaluation import Evaluation
 
 Document = Mapping[str, Any]
 """With `id` and `text`, and perhaps `url`."""
@@ -41,6 +43,8 @@ class Search(NamedTuple):
     recogniser: str | None
     recognised: Mapping[str, Recognised]
     """For some of the schema's types, what the recogniser calls them."""
+    memory: Path
+    """The file that keeps what recognisers have found."""
 
 
 class Term(NamedTuple):
@@ -80,7 +84,7 @@ class Tools(Protocol):
 
     def propose(self, documents: Iterable[Document], search: Search, limit: int) -> list[Term]: ...
 
-    def learning_curve(self, campaign: Path, encoder: str) -> list[tuple[int, Evaluation]]: ...
+    def learning_curve(self, campaign: Path, encoder: str) -> "list[tuple[int, Evaluation]]": ...
 
     def predict(self, candidates: Path, campaign: Path, out: Path, encoder: str) -> None: ...
 
