@@ -18,6 +18,7 @@ _MOST_TOKENS = 512
 _OUTSIDE = "O"
 _PREFIXED = re.compile(r"(?P<position>[BIESLUM])[-_](?P<tag>.+)")
 _SUFFIXED = re.compile(r"(?P<tag>.+)-(?P<position>[BIESLU])")
+_INITIALS = re.compile(r"\b[A-Z]\.[A-Z]$")
 # Below Thai come the scripts that put spaces between words. Accented Latin and Greek follow later.
 _SPACED = re.compile("[\0-\u0dff\u1e00-\u206f]{2}")
 
@@ -129,12 +130,15 @@ def mentions_in(sentence: str, tokens: Iterable[Piece]) -> list[Mention]:
             runs[-1].append(word)
         else:
             runs.append([word])
-    return [
-        (run[0].start, run[-1].end, run[0].label.tag, fmean(word.confidence for word in run))
-        for run in runs
-        if run[0].label.tag != _OUTSIDE
-        and any(map(str.isalnum, sentence[run[0].start : run[-1].end]))
-    ]
+    mentions = []
+    for run in runs:
+        start, end, tag = run[0].start, run[-1].end, run[0].label.tag
+        # Models tend to take the last stop of "U.S." for the end of a sentence.
+        if _INITIALS.search(sentence, start, end) and sentence.startswith(".", end):
+            end += 1
+        if tag != _OUTSIDE and any(map(str.isalnum, sentence[start:end])):
+            mentions.append((start, end, tag, fmean(word.confidence for word in run)))
+    return mentions
 
 
 def _words(sentence: str, tokens: Iterable[Piece]) -> list[Piece]:
@@ -148,17 +152,18 @@ def _words(sentence: str, tokens: Iterable[Piece]) -> list[Piece]:
         start = token.end - len(sentence[token.start : token.end].lstrip())
         if start == token.end:
             continue
-        # The bytes of one rare character are several tokens with the same offsets.
-        shares_a_character = words and start < words[-1].end
-        if shares_a_character or (
-            words
-            and _touch(sentence, words[-1].end, start)
-            and sentence[start - 1 : start + 1].isalnum()
-        ):
+        if words and _is_in_the_same_word(sentence, words[-1].end, start):
             words[-1] = words[-1]._replace(end=token.end)
         else:
             words.append(token._replace(start=start))
     return words
+
+
+def _is_in_the_same_word(sentence: str, end: int, start: int) -> bool:
+    # The bytes of one rare character are several tokens with the same offsets.
+    if start < end:
+        return True
+    return _touch(sentence, end, start) and sentence[start - 1 : start + 1].isalnum()
 
 
 def _continues(sentence: str, before: Piece, word: Piece) -> bool:

@@ -63,6 +63,7 @@ def test_a_long_sentence_is_read_to_its_end_with_nothing_lost_or_doubled(folder)
         ("Ada/PER-B| Byron/PER-I| Tom/PER-B", ["Ada Byron", "Tom"]),
         ("Con/B-ORG|to/B-ORG|so/O|,/O| un/O|real/B-PER", ["Contoso"]),
         ("U/B-LOC|./I-LOC|S/B-LOC|./I-LOC| ,/I-PER", ["U.S."]),
+        ("N/B-LOC|./I-LOC|Y/I-LOC|./O| or/O| Rome/B-LOC|./O", ["N.Y.", "Rome"]),
         (" /O|在/O|北京/B-LOC|海/B-LOC|淀/M-LOC|区/E-LOC|住/O", ["北京", "海淀区"]),
     ],
 )
