@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, starmap
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -88,11 +88,16 @@ class Corpus:
     def paths(self) -> list[Path]:
         return [path for _, path in self._files]
 
-    def chunks(self) -> Iterator[Iterable[Document]]:
-        """The documents in order, in batches that suit a worker. Some may have no text."""
+    def chunks(self, *, for_local_workers: bool = False) -> Iterator[Iterable[Document]]:
+        """The documents in order, in batches that suit a worker. Some may have no text.
+
+        Local workers can read their own share of a large file.
+        """
         chunk: list[Document] = []
         size = 0
-        from_files = chain.from_iterable(starmap(self._read_file, self._files))
+        from_files = chain.from_iterable(
+            self._read_file(name, path, for_local_workers) for name, path in self._files
+        )
         for found in chain(from_files, self._read_memory()):
             if chunk and (isinstance(found, UnparsedLines) or size >= _CHUNK_CHARACTERS):
                 yield chunk
@@ -107,7 +112,9 @@ class Corpus:
         if chunk:
             yield chunk
 
-    def _read_file(self, name: str, path: Path) -> Iterator[Document | UnparsedLines]:
+    def _read_file(
+        self, name: str, path: Path, by_place: bool
+    ) -> Iterator[Document | UnparsedLines]:
         suffix, origin = content_suffix(path), Origin(path, name)
         if suffix in _PAGES:
             raise input_error(path, None, "this is a web page; run `tinyrel extract` on it first")
@@ -122,7 +129,7 @@ class Corpus:
         is_large = path.stat().st_size > _CHUNK_CHARACTERS
         if is_lines and is_large and set(self._fields) <= first[0][1].keys():
             self._unseen_fields.clear()
-            return _unparsed_lines(path, name, self._fields)
+            return _unparsed_lines(path, name, self._fields, by_place)
         return self._documents(chain(first, records), origin)
 
     def _read_memory(self) -> Iterator[Document]:
@@ -149,19 +156,24 @@ class Corpus:
             warn(f"{origin.source} has no field 'text'; read {', '.join(found)}. See --text-field.")
 
 
-def _unparsed_lines(path: Path, name: str, fields: Sequence[str]) -> Iterator[UnparsedLines]:
+def _unparsed_lines(
+    path: Path, name: str, fields: Sequence[str], by_place: bool
+) -> Iterator[UnparsedLines]:
     # A Chinese character takes three bytes. Each piece has a cost, so a huge file gets larger ones.
     usual = 3 * _CHUNK_CHARACTERS
     size = min(max(usual, path.stat().st_size // 100), 3 * usual)
     first_line = 1
     with open_utf8(path) as file:
+        # An unpacked or recoded file has other bytes than the disk has.
+        by_place = by_place and isinstance(file, io.BufferedReader)
         while content := file.read(size):
             content += file.readline(MAX_LINE_BYTES + 1)
             last_start = content.rfind(b"\n", 0, -1) + 1
             if len(content) - last_start > MAX_LINE_BYTES:
                 cause = over_the_limit("the line", MAX_LINE_BYTES)
                 raise input_error(path, first_line + content.count(b"\n", 0, last_start), cause)
-            yield UnparsedLines(path, name, fields, first_line, content)
+            lines = range(file.tell() - len(content), file.tell()) if by_place else content
+            yield UnparsedLines(path, name, fields, first_line, lines)
             first_line += content.count(b"\n")
 
 

@@ -65,14 +65,22 @@ class UnparsedLines:
     name: str
     fields: Sequence[str]
     first_line: int
-    content: bytes
+    content: bytes | range
+    """The lines, or their place in the file, which is still less to send to a local worker."""
 
     def __iter__(self) -> Iterator[Document]:
         origin = Origin(self.path, self.name)
-        for number, line in enumerate(self.content.split(b"\n"), self.first_line):
+        for number, line in enumerate(self._read().split(b"\n"), self.first_line):
             if line and not line.isspace():
                 record = parse_json_line(line, self.path, number)
                 yield origin.document(record, number, self.fields)
+
+    def _read(self) -> bytes:
+        if isinstance(self.content, bytes):
+            return self.content
+        with self.path.open("rb") as file:
+            file.seek(self.content.start)
+            return file.read(len(self.content))
 
 
 def prose_fields(record: Mapping[str, Any]) -> Iterator[str]:

@@ -89,9 +89,11 @@ class ModelTagger:
         answers = dict(self._answers(windows["input_ids"]))
         tokens: list[list[Piece]] = [[] for _ in sentences]
         for number, owner in enumerate(owners):
+            # The tokenizer's own tokens, such as [CLS], belong to no sequence.
+            described = windows["offset_mapping"][number], windows.sequence_ids(number)
             pieces = [
-                Piece(*windows["offset_mapping"][number][place], *answers[number][place])
-                for place, sequence in enumerate(windows.sequence_ids(number))
+                Piece(start, end, *answers[number][place])
+                for place, ((start, end), sequence) in enumerate(zip(*described, strict=True))
                 if sequence is not None
             ]
             # Each of two windows answers for the half of their overlap that is nearer its middle.

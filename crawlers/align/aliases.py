@@ -10,6 +10,7 @@ ALIAS_HEADER = re.compile(
     r"(?:alias(?:es)?|synonyms?|abbreviations?|acronyms?|variants?|a\.?k\.?a\.?|also[ _]known[ _]as"
     r"|(?:alias|other|alt|alternat(?:iv)?e)[ _]?names?"
     r"|.{0,4}(?:别名|别称|同义词|简称|俗称|俗名|缩写)|又名|又称|曾用名|其他名称)[ _]?\d*"
+    r"(?: ?\(.*\))?"
 )
 """Heads a column of the row's other names."""
 MAIN_NAME_HEADER = re.compile(

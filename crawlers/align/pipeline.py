@@ -169,7 +169,8 @@ def align(
 
     def find(spool: IO[bytes]) -> tuple[LineFormat, Queue]:
         candidates = Candidates(spool)
-        for chunk in map_chunks(partial(align_chunk, job), corpus.chunks(), workers, scheduler):
+        chunks = corpus.chunks(for_local_workers=workers > 1)
+        for chunk in map_chunks(partial(align_chunk, job), chunks, workers, scheduler):
             candidates.add(chunk.batch)
             report.sentences += chunk.sentences
             report.dropped += chunk.dropped

@@ -64,10 +64,10 @@ def _among_chinese_words(points: Points, start: Indexes, end: Indexes) -> tuple[
     """
 
     def joined(at: Indexes) -> Flags:
-        inside = are_chinese(points[[at - 1, at]]).all(axis=0)
+        inside = are_chinese(points[at - 1]) & are_chinese(points[at])
         if inside.any():
             inside[inside] = ~chinese_words().part_at(points, at[inside])
-        return np.asarray(inside)
+        return inside
 
     runs_left, runs_right = joined(start), joined(end)
     is_one_word = (end - start > 1) & joined(start + 1) & joined(end - 1)

@@ -27,6 +27,7 @@ EXPECTED = {"糖尿病": None, "消渴": "糖尿病", "DM": "糖尿病", "贫血
         "名称\t别名\n糖尿病\t消渴、DM\n贫血\t无\n",
         "疾病,疾病别名\n糖尿病,消渴，DM\n贫血,暂无\n",
         "disease,alias 1,alias 2\n糖尿病,消渴,DM\n贫血\n",
+        "名称,别名（用顿号分隔）\n糖尿病,消渴、DM\n贫血,\n",
         "name,alias\n糖尿病,消渴\n糖尿病,DM\n贫血,贫血\n",
         "alias,canonical name\n消渴,糖尿病\nDM,糖尿病\n,贫血\n",
         "other names,disease name\n消渴|DM,糖尿病\n,贫血\n",

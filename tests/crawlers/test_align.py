@@ -173,6 +173,20 @@ def test_workers_give_the_same_output(run, monkeypatch, tmp_path, names):
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("a.jsonl", "utf-8-sig"), ("a.jsonl", "gbk"), ("a.jsonl.gz", "utf-8")]
+)
+def test_workers_read_their_own_share_of_any_large_file(monkeypatch, tmp_path, name, encoding):
+    monkeypatch.setattr(corpus, "_CHUNK_CHARACTERS", 50)
+    lines = "".join(f'{{"text": "第{n**9}天，贫血宜吃菠菜。"}}\r\n' for n in range(30)).encode(
+        encoding
+    )
+    (path := tmp_path / name).write_bytes(gzip.compress(lines) if name.endswith("gz") else lines)
+    found = list(align(path, NAMES, workers=2))
+    assert len(found) == 30
+    assert found == list(align(path, NAMES))
+
+
 def test_ids_are_those_that_a_reader_gives(run, tmp_path):
     found = run("胃炎表现为恶心、腹泻。", "腹泻的人别吃😀苹果。", "Oranges prevent scurvy.")
     without_ids = ({k: v for k, v in c.to_dict().items() if k != "id"} for c in found)
