@@ -19,7 +19,7 @@ from tinyrel.models.classifier.features import Features
 from tinyrel.models.classifier.head import Head
 from tinyrel.models.classifier.menu import Menu
 from tinyrel.models.classifier.rows import Rows
-from tinyrel.models.classifier.shares import query_shares, support_shares
+from tinyrel.models.classifier.shares import normalised, query_shares, support_shares
 from tinyrel.models.classifier.statements import Statements
 from tinyrel.models.encoders.frozen.judge import Claim
 
@@ -97,14 +97,10 @@ class Cascade:
         """Give the options without examples a chance, which only the judge can confirm."""
         if self._statements is None:
             return probabilities
-        menu = self.menu
-        even = sum(
-            side / side.sum(1, keepdim=True).clamp(min=1)
-            for side in (menu.is_fact, menu.is_nothing)
-        )
-        unknown = (~self._known * even / even.sum(1, keepdim=True))[rows.groups]
+        even = normalised(normalised(self.menu.is_fact) + normalised(self.menu.is_nothing))
+        unknown = (~self._known * even)[rows.groups]
         mixed = probabilities * (1 - unknown.sum(1, keepdim=True)).clamp(min=0) + unknown
-        return mixed / mixed.sum(1, keepdim=True)
+        return normalised(mixed)
 
     def _improved(self, queries: Rows, probabilities: Tensor, budget: int) -> Tensor:
         order, costs = _random_order(queries), self._costs(queries, probabilities)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ from tinyrel.settings import validated
 from tinyrel.sources import Data, as_instances
 
 MAX_SUPPORT = 10_000
-_LARGEST_WINDOW = 100_000
+_QUERIES_LOOKED_AT = 2000
 _LEAST_BUDGET = 2000
 _QUERIES_A_STATEMENT = 20
 
@@ -72,7 +72,9 @@ class Classifier:
             raise TinyrelError(f"the support set is over the limit of {MAX_SUPPORT:,} examples")
         self._reads_statements = self.options.reads_statements(self.schema, bool(self.support))
         if not self._reads_statements and len({each.label for each in self.support}) < 2:
-            raise TinyrelError("the support set needs examples of at least two labels")
+            raise TinyrelError(
+                "the support set needs examples of at least two labels, of which NA may be one"
+            )
         self._grouping = Grouping(self.support, self.schema)
         self._cascades: dict[bool, Cascade] = {}
         self._recipe: Recipe | None = None
@@ -89,6 +91,11 @@ class Classifier:
         An iterator is read as the predictions are, so it may be of any length.
         """
         remaining = queries if isinstance(queries, Iterator) else iter(as_instances(queries))
+        if self._recipe is None:
+            if not (first := as_instances(list(islice(remaining, _QUERIES_LOOKED_AT)))):
+                return
+            self._start(first)
+            remaining = chain(first, remaining)
         while True:
             with collector_paused():
                 if not (window := as_instances(list(islice(remaining, self._window_size())))):
@@ -101,6 +108,8 @@ class Classifier:
     ) -> list[tuple[Instance, float]]:
         """The support examples most like a query, each with its cosine."""
         [given] = as_instances([query])
+        if not self.support:
+            return []
         self._refuse_other_kind([given])
         group = self._grouping.placed(given)[0].group
         rows = [
@@ -134,16 +143,14 @@ class Classifier:
         self._runner = Runner(self._recipe, options.workers, options.scheduler)
 
     def _refuse_other_kind(self, instances: Sequence[Instance]) -> None:
-        events = self._recipe is not None and self._recipe.data.events
+        events = self.recipe.data.events
         for instance in instances:
-            if self._recipe and (instance.trigger is not None) != events:
+            if (instance.trigger is not None) != events:
                 kind = "events, with a trigger" if events else "relations, with a head"
                 raise TinyrelError(f"this classifier is for {kind}, and {instance.id} has none")
 
     def _window_size(self) -> int:
-        if self._recipe is None or self.options.server:
-            return _LARGEST_WINDOW
-        return self._recipe.features.rows_at_once
+        return _QUERIES_LOOKED_AT if self.options.server else self.recipe.features.rows_at_once
 
     @cached_property
     def _encoded_support(self) -> Tensor:
@@ -169,8 +176,6 @@ class Classifier:
         return self._cascades[pooled]
 
     def _predictions(self, window: list[Instance], threshold: float) -> list[Prediction]:
-        if self._recipe is None:
-            self._start(window)
         self._refuse_other_kind(window)
         placed = list(map(self._grouping.placed, window))
         predictions = [Prediction(query, None, {}, unlabelled=NO_EXAMPLES) for query, _ in placed]

@@ -23,7 +23,7 @@ def support_shares(head: Head, menu: Menu) -> Tensor:
     """[groups, options]: the first guess. A group that the head knows nothing of has zeros."""
     directions = 1 + (menu.mirrors != torch.arange(menu.width))
     extra = _EXTRA_EXAMPLES / directions * head.knows
-    return _normalised(head.counts + extra)
+    return normalised(head.counts + extra)
 
 
 def query_shares(head: Head, menu: Menu, likelihoods: Tensor, groups: Tensor) -> Tensor:
@@ -47,9 +47,10 @@ def query_shares(head: Head, menu: Menu, likelihoods: Tensor, groups: Tensor) ->
         found = share_of_nothing((likelihoods + shares.log()[groups]).softmax(1))
         wanted = (found + weight * prior) / (1 + weight)
         step = wanted.logit(1e-4) - share_of_nothing(shares[groups]).logit(1e-4)
-        shares = _normalised(shares * torch.where(menu.is_nothing, step.exp(), 1))
+        shares = normalised(shares * torch.where(menu.is_nothing, step.exp(), 1))
     return shares
 
 
-def _normalised(counts: Tensor) -> Tensor:
-    return counts / counts.sum(1, keepdim=True).clamp(min=1e-9)
+def normalised(counts: Tensor) -> Tensor:
+    """Each row sums to 1, unless it is all zeros."""
+    return counts / counts.sum(1, keepdim=True).float().clamp(min=1e-9)

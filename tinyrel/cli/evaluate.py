@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -54,7 +54,12 @@ def evaluate(
         if out.suffix.lower() not in (".html", ".htm"):
             raise typer.BadParameter("name an .html file; --json prints JSON", param_hint="--out")
         refuse_overwrite(out, [*input_files(predicted), *input_files(gold or predicted), schema])
-    options = {"model": model, "encoder": encoder, "statements": statements, "judge": judge}
+    options: dict[str, Any] = {
+        "model": model,
+        "encoder": encoder,
+        "statements": statements,
+        "judge": judge,
+    }
     if gold is None and not holds_predictions(predicted):
         from tinyrel.models.classifier import cross_validate
 

@@ -3,15 +3,14 @@
 import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from tinyrel.errors import input_error
-from tinyrel.io.cache import cache_dir
+from tinyrel.io.cache import cache_database
 
 T = TypeVar("T")
 
@@ -59,13 +58,6 @@ class FeatureCache:
 @contextmanager
 def _opened(name: str) -> Iterator[FeatureCache]:
     """The cache of one encoder, which is named after its weights."""
-    path = cache_dir() / "features" / f"{name}.sqlite"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as sql:
-            sql.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, value BLOB)")
-            yield FeatureCache(sql)
-    except sqlite3.DatabaseError as error:
-        raise input_error(
-            path, None, f"{error}; this is only a cache, and can be deleted"
-        ) from None
+    table = "features (key BLOB PRIMARY KEY, value BLOB)"
+    with cache_database(f"features/{name}.sqlite", table) as sql:
+        yield FeatureCache(sql)

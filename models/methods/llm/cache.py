@@ -3,12 +3,11 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import orjson
 
-from tinyrel.errors import input_error
-from tinyrel.io.cache import cache_dir
+from tinyrel.io.cache import cache_database
 from tinyrel.models.methods.llm.prompt import Messages
 from tinyrel.models.methods.llm.replies import Answer
 
@@ -38,12 +37,5 @@ class AnswerCache:
 
 @contextmanager
 def opened_cache() -> Iterator[AnswerCache]:
-    path = cache_dir() / "answers.sqlite"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as sql:
-            sql.execute("CREATE TABLE IF NOT EXISTS answers (digest BLOB PRIMARY KEY, answer TEXT)")
-            yield AnswerCache(sql)
-    except sqlite3.DatabaseError as error:
-        cause = f"{error}; this is only a cache, and can be deleted"
-        raise input_error(path, None, cause) from None
+    with cache_database("answers.sqlite", "answers (digest BLOB PRIMARY KEY, answer TEXT)") as sql:
+        yield AnswerCache(sql)
