@@ -10,7 +10,7 @@ the first is its head. Scores are micro, over directed facts, and the mean of th
 import argparse
 import random
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -110,7 +110,10 @@ def report(name, task, options):
         )
         predictions = list(classifier.predict(queries))
         scores.append(evaluate([each.instance for each in predictions], gold, schema))
-        if kept := [p.instance for p in predictions if (p.precision or 0) >= WANTED_PRECISION]:
+        is_kept = [(each.precision or 0) >= WANTED_PRECISION for each in predictions]
+        if any(is_kept):
+            rows = zip(predictions, is_kept, strict=True)
+            kept = [p.instance if keep else replace(p.instance, label=None) for p, keep in rows]
             precise.append(evaluate(kept, gold, schema))
     draws = " ".join(f"{s.f1:.1%}" for s in scores)
     print(

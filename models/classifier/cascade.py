@@ -4,7 +4,8 @@
 2. A teacher improves on it for a random sample: the judge, and, if no example is NA, the search for
    queries that are unlike every example. A small window is its own sample, and ends here.
 3. A second head, the student, learns from the examples and that sample, and reads every query.
-4. The judge spends what is left of its budget on the queries that the student is least sure of.
+4. The judge spends what is left of its budget on checking the student's facts, from the surest
+   down, since those are the ones that people will rely on.
 """
 
 from collections.abc import Callable
@@ -17,9 +18,9 @@ from tinyrel.models.classifier.background import chance_of_nothing
 from tinyrel.models.classifier.decision import lean_towards_facts, scores_of
 from tinyrel.models.classifier.features import Features
 from tinyrel.models.classifier.head import Head
-from tinyrel.models.classifier.menu import Menu
+from tinyrel.models.classifier.menu import Menu, normalised
 from tinyrel.models.classifier.rows import Rows
-from tinyrel.models.classifier.shares import normalised, query_shares, support_shares
+from tinyrel.models.classifier.shares import query_shares, support_shares
 from tinyrel.models.classifier.statements import Statements
 from tinyrel.models.encoders.frozen.judge import Claim
 
@@ -49,8 +50,9 @@ class Cascade:
         labels = [str(example.label) for example in examples.instances]
         places = map(menu.place_of, examples.groups.tolist(), labels)
         self._targets = torch.tensor(list(places), dtype=torch.long)
+        self._answers = torch.eye(menu.width)[self._targets]
         everyone = torch.ones(len(examples), dtype=torch.bool)
-        self.head = Head(features, menu, examples, self._targets, everyone) if labels else None
+        self.head = Head(features, menu, examples, self._answers, everyone) if labels else None
         self._known = self.head.knows if self.head else torch.zeros_like(menu.is_offered)
         self._lacks_nothing = bool(menu.is_nothing.any() and not self._known[menu.is_nothing].any())
         self._statements = Statements(menu, judge, self._known) if judge else None
@@ -109,7 +111,7 @@ class Cascade:
         elif costs.sum() <= budget:
             sample = order
         else:
-            sample = _affordable(order, costs, budget // 2)[:_LARGEST_SAMPLE]
+            sample = _affordable(order, costs, budget // (4 if self.head else 2))[:_LARGEST_SAMPLE]
         taught = self._teach(queries[sample], probabilities[sample])
         if len(sample) < len(queries) and not taught.equal(probabilities[sample]):
             probabilities = self._student(queries, sample, taught).where(
@@ -119,10 +121,12 @@ class Cascade:
         if self._statements and len(sample) < len(queries):
             rest = order[len(sample) :]
             best_fact = (probabilities * self.menu.is_fact[queries.groups]).amax(1)
-            rest = rest[(best_fact[rest] - 0.5).abs().argsort(stable=True)]
+            rest = rest[best_fact[rest].argsort(descending=True, stable=True)]
             left = budget - int(costs[sample].sum())
-            unsure = _affordable(rest, self._costs(queries, probabilities), left)
-            probabilities[unsure] = self._statements.weighed(queries[unsure], probabilities[unsure])
+            checked = _affordable(rest, self._costs(queries, probabilities), left)
+            probabilities[checked] = self._statements.weighed(
+                queries[checked], probabilities[checked]
+            )
         return probabilities
 
     def _costs(self, queries: Rows, probabilities: Tensor) -> Tensor:
@@ -144,11 +148,11 @@ class Cascade:
         """Calibrated on the sample alone, which is from the queries and has their shares."""
         menu, rows = self.menu, queries[sample]
         lean = lean_towards_facts(menu, taught, rows.groups)
-        answers = scores_of(menu, taught, rows.groups, lean).argmax(1)
+        answers = scores_of(menu, taught, rows.groups, lean)
         lessons = self.examples + rows if self.head else rows
         is_sample = torch.arange(len(lessons)) >= len(self.examples)
         student = Head(
-            self._features, menu, lessons, torch.cat([self._targets, answers]), is_sample
+            self._features, menu, lessons, torch.cat([self._answers, answers]), is_sample
         )
         logits = student.likelihoods(queries) + student.log_shares[queries.groups]
         return logits.softmax(1).nan_to_num(0)

@@ -41,7 +41,7 @@ from tinyrel.sources import Data, as_instances
 MAX_SUPPORT = 10_000
 _QUERIES_LOOKED_AT = 2000
 _LEAST_BUDGET = 2000
-_QUERIES_A_STATEMENT = 20
+_QUERIES_A_STATEMENT = 8
 
 
 class Classifier:

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from tinyrel.models.classifier.features import Features
-from tinyrel.models.classifier.menu import Menu
+from tinyrel.models.classifier.menu import Menu, normalised
 from tinyrel.models.classifier.regression import kernel_ridge, softmax_regression
 from tinyrel.models.classifier.rows import Rows
 
@@ -35,13 +35,14 @@ def _prior(options: float) -> list[tuple[float, float]]:
 class Head:
     """Gives log-likelihoods: add the logarithms of the options' shares to get logits.
 
-    `targets` are the examples' options. `trusted` marks the examples to calibrate on.
+    `answers` [n, options] are the examples' labels, or a teacher's probabilities. It learns the
+    likeliest of each, and is calibrated on the `trusted` examples to be no surer than they are.
     """
 
     def __init__(
-        self, features: Features, menu: Menu, examples: Rows, targets: Tensor, trusted: Tensor
+        self, features: Features, menu: Menu, examples: Rows, answers: Tensor, trusted: Tensor
     ) -> None:
-        self._menu = menu
+        self._menu, targets = menu, answers.argmax(1)
         self.vectors = features.fitted(examples.encoded, examples.can_turn)
         self.counts = _both_ways(menu, examples, targets)
         """[groups, options]: the examples of each. One that can turn is half in each direction."""
@@ -67,7 +68,8 @@ class Head:
         is_tested = _both_ways(menu, examples[used], targets[used]) > 0
         offsets = self.log_shares.masked_fill(~is_tested, -torch.inf)[examples.groups]
         prior = _prior(float(self.knows[examples.groups].sum(1).float().mean()))
-        self._weights = softmax_regression(evidence[used], offsets[used], targets[used], prior)
+        wanted = normalised(answers * is_tested[examples.groups])
+        self._weights = softmax_regression(evidence[used], offsets[used], wanted[used], prior)
         self._weights[0].clamp_(min=0)
         self.held_out = self._known_only(evidence @ self._weights, examples)
         """The examples' own log-likelihoods, each with its sentence left out."""

@@ -143,3 +143,8 @@ def has_one_type(instance: Instance) -> bool:
     """Whether either mention could be the head, as far as their types tell."""
     head, tail = instance.head, instance.tail
     return head is not None and tail is not None and head.type == tail.type
+
+
+def normalised(counts: Tensor) -> Tensor:
+    """Each row sums to 1, unless it is all zeros."""
+    return counts / counts.sum(1, keepdim=True).float().clamp(min=1e-9)

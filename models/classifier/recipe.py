@@ -15,7 +15,12 @@ from tinyrel.models.classifier.features import Features, ModelFeatures, Sentence
 from tinyrel.models.common.devices import choose_device
 from tinyrel.models.config import PATH_SETTINGS
 from tinyrel.models.encoders.frozen.judge import Claim, shared_judge
-from tinyrel.models.encoders.hub import sentence_encoders
+from tinyrel.models.encoders.hub import (
+    ENGLISH_JUDGE,
+    ENGLISH_LARGE_JUDGE,
+    MULTILINGUAL_JUDGE,
+    sentence_encoders,
+)
 from tinyrel.models.methods.base import Method
 from tinyrel.models.model_folder import load_model, read_stored_model, sentence_key
 from tinyrel.models.parts import DataTraits, Preset
@@ -28,6 +33,9 @@ _INSTANCES_A_CHUNK = 4096
 _CLAIMS_A_CHUNK = 2048
 _CHUNKS_A_WORKER = 8
 _SMALLEST_CHUNK = 64
+# Added to a judge's log-odds. The English ones want more proof than annotators do, and the other
+# wants less. Examples correct this; it decides where there are none.
+_STRICTNESS = {ENGLISH_JUDGE: 2.0, ENGLISH_LARGE_JUDGE: 2.0, MULTILINGUAL_JUDGE: -2.0}
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,8 @@ class Recipe:
         assert self.judge
         judge = shared_judge(self._paths.get("judge", self.judge))
         # The judge's budget keeps its answers few, and they are dear.
-        return judge.judge(claims, choose_device(self.device), keep=True).log_odds.cpu()
+        judged = judge.judge(claims, choose_device(self.device), keep=True)
+        return judged.log_odds.cpu() + _STRICTNESS.get(self.judge, 0)
 
     def packed(self) -> "Recipe":
         """With copies of its folders, for machines that cannot read this one's disk."""

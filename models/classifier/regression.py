@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-_NEWTON_STEPS = 15
-_DAMPING = 0.7
+_NEWTON_STEPS = 12
+_STEP_LENGTHS = 0.25 ** torch.arange(6)
 
 
 def kernel_ridge(
@@ -30,19 +30,26 @@ def kernel_ridge(
 def softmax_regression(
     features: Tensor, offsets: Tensor, targets: Tensor, prior: list[tuple[float, float]]
 ) -> Tensor:
-    """The weights [F] under which `softmax(features @ weights + offsets)` best gives `targets` [n].
+    """The weights [F] under which `softmax(features @ weights + offsets)` best gives `targets`.
 
-    `features` are [n, options, F]. `prior` is the mean and the deviation that each weight is
-    believed to have, which decide where the examples are few.
+    `features` are [n, options, F], and `targets` are probabilities [n, options]. `prior` has the
+    mean and the deviation of each weight, which decide where the examples are few.
     """
     mean, deviation = torch.tensor(prior).T
     weights = mean.clone()
-    chosen = features[torch.arange(len(targets)), targets]
+    chosen = (features * targets[..., None]).sum(1)
+
+    def cost(weights: Tensor) -> float:
+        misfit = (features @ weights + offsets).logsumexp(1) - chosen @ weights
+        return float(misfit.sum() + ((weights - mean) / deviation).square().sum() / 2)
+
     for _ in range(_NEWTON_STEPS):
         chances = (features @ weights + offsets).softmax(1)[..., None]
         expected = (chances * features).sum(1)
         slope = (chosen - expected).sum(0) - (weights - mean) / deviation**2
         spread = ((features - expected[:, None]) * chances.sqrt()).flatten(0, 1)
         curvature = spread.T @ spread + torch.diag(deviation**-2)
-        weights += _DAMPING * torch.linalg.solve(curvature, slope)
+        # A whole step overshoots where the first guess is far too sure.
+        steps = _STEP_LENGTHS[:, None] * torch.linalg.solve(curvature, slope)
+        weights = min(weights, *(weights + steps), key=cost)
     return weights

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from tinyrel.models.classifier.head import Head
-from tinyrel.models.classifier.menu import Menu
+from tinyrel.models.classifier.menu import Menu, normalised
 
 _ROUNDS = 15
 _EXTRA_EXAMPLES = 4.0
@@ -49,8 +49,3 @@ def query_shares(head: Head, menu: Menu, likelihoods: Tensor, groups: Tensor) ->
         step = wanted.logit(1e-4) - share_of_nothing(shares[groups]).logit(1e-4)
         shares = normalised(shares * torch.where(menu.is_nothing, step.exp(), 1))
     return shares
-
-
-def normalised(counts: Tensor) -> Tensor:
-    """Each row sums to 1, unless it is all zeros."""
-    return counts / counts.sum(1, keepdim=True).float().clamp(min=1e-9)

@@ -15,13 +15,15 @@ _DISMISSED = 0.02
 # Nor is an option read that is this much less likely than the best fact.
 _OUTCLASSED = 0.2
 _UNREAD_LOG_ODDS = -4.0
-_SUREST_LOG_ODDS = 6.0
+_SUREST_LOG_ODDS = 8.0
+# A head is surest where a corpus is unlike its examples, so it is never believed beyond this.
+_LEAST_PROBABILITY = 0.02
 
 # The mean and the deviation of each weight of `Statements._evidence`, before any example is seen.
 _PRIOR = [
-    (0.7, 0.3),  # The logarithm of the option's probability without the judge.
-    (0.4, 0.2),  # The judge's log-odds.
-    (0.8, 1.0),  # Stating a fact. The judge is stricter than annotators are.
+    (0.7, 0.15),  # The logarithm of the option's probability without the judge.
+    (0.5, 0.1),  # The judge's log-odds.
+    (0.0, 1.0),  # Stating a fact.
 ]
 
 
@@ -46,7 +48,8 @@ class Statements:
         read = wanted.any(1)
         evidence = self._evidence(examples[read], held_out[read], wanted[read])
         offsets = (held_out[read] > 0).float().log()
-        self._weights = softmax_regression(evidence, offsets, targets[read], _PRIOR)
+        answers = torch.eye(self._menu.width)[targets[read]]
+        self._weights = softmax_regression(evidence, offsets, answers, _PRIOR)
         self._weights[:2].clamp_(min=0)
 
     def weighed(self, rows: Rows, probabilities: Tensor) -> Tensor:
@@ -66,4 +69,6 @@ class Statements:
         log_odds = torch.full(wanted.shape, _UNREAD_LOG_ODDS)
         log_odds[wanted] = self._judge(claims).clamp(-_SUREST_LOG_ODDS, _SUREST_LOG_ODDS)
         is_fact = self._menu.is_fact[rows.groups].float()
-        return torch.stack([probabilities.clamp(min=1e-6).log(), is_fact * log_odds, is_fact], 2)
+        is_unread = self._menu.is_fact[rows.groups] & ~wanted
+        floors = torch.where(is_unread, 1e-6, _LEAST_PROBABILITY)
+        return torch.stack([probabilities.maximum(floors).log(), is_fact * log_odds, is_fact], 2)

@@ -106,3 +106,18 @@ def test_one_fact_in_many_sentences_is_one_label():
 def test_what_cannot_be_done_is_said(fields, options, message):
     with pytest.raises(TinyrelError, match=message):
         find_facts([row(n, 0.9, **fields) for n in range(30)], **options)
+
+
+def test_by_default_the_rows_own_estimates_set_the_threshold_if_they_can():
+    def row(name, **fields):
+        text = f"{name} met Bo."
+        return {"text": text, "head": name, "tail": "Bo", "label": "knows"} | fields
+
+    sure, weak = (
+        row("Ann", confidence=0.9, precision=0.85),
+        row("Cy", confidence=0.5, precision=0.6),
+    )
+    rows = [sure, weak, row("Di", confidence=1)]
+    assert {fact.head for fact in find_facts(rows)} == {"Ann", "Di"}
+    assert len(find_facts(rows, threshold=0)) == 3
+    assert len(find_facts([weak])) == 1

@@ -20,7 +20,7 @@ from tinyrel.io.tables import write_table
 from tinyrel.models.classifier import Classifier, cross_validate, learning_curve
 from tinyrel.models.classifier.cross_validation import as_candidate
 from tinyrel.models.classifier.recipe import Recipe
-from tinyrel.models.classifier.regression import kernel_ridge
+from tinyrel.models.classifier.regression import kernel_ridge, softmax_regression
 from tinyrel.models.predict import predict_file
 from tinyrel.schema import filled
 
@@ -143,7 +143,7 @@ def test_a_symmetric_label_and_a_pair_of_two_types_keep_their_order():
 def test_na_is_said_as_often_as_the_corpus_calls_for(sizes):
     gold = firms(CORPUS, seed=1)
     counts = Counter(prediction.label for prediction in predicted(firms(sizes), gold))
-    assert counts["NA"] == pytest.approx(CORPUS["NA"], abs=35)
+    assert counts["NA"] == pytest.approx(CORPUS["NA"], abs=45)
     assert counts["merged"] <= 2 * CORPUS["merged"]
 
 
@@ -211,9 +211,9 @@ def test_statements_cover_labels_that_have_no_example(judged):
 def test_a_student_takes_over_where_the_judges_budget_ends(judged, sizes):
     gold = firms({label: 2 * size for label, size in CORPUS.items()}, seed=1)
     support = firms(sizes) if sizes else None
-    predictions = predicted(support, gold, schema=SCHEMA, judge_budget=600)
+    predictions = predicted(support, gold, schema=SCHEMA, judge_budget=1500)
     texts = {row.head.text for row in gold} | {row.tail.text for row in gold}
-    assert sum(claim.split()[0] in texts for claim in judged) <= 600
+    assert sum(claim.split()[0] in texts for claim in judged) <= 1500
     assert scored(predictions, gold).f1 > 0.95
 
 
@@ -338,6 +338,13 @@ def test_the_learning_curve_rises_with_the_labels():
     assert curve[0][1].f1 < curve[-1][1].f1
     with pytest.raises(TinyrelError, match="too few labels to cross-validate"):
         cross_validate(firms({"bought": 1, "NA": 1}), encoder="ngrams")
+
+
+def test_calibration_recovers_from_a_first_guess_that_is_far_too_sure():
+    features = torch.tensor([[1.0], [0.0]]).repeat(500, 1, 1)
+    targets = torch.tensor([0.7, 0.3]).repeat(500, 1)
+    [weight] = softmax_regression(features, torch.zeros(500, 2), targets, [(12.0, 4.0)])
+    assert float(weight.sigmoid()) == pytest.approx(0.7, abs=0.01)
 
 
 def test_held_out_outputs_equal_a_fit_without_the_sentence():

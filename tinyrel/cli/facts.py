@@ -20,14 +20,15 @@ def facts(
         Option(help="A .csv, .tsv, .xlsx, .jsonl, .graphml or .html file to write. Repeatable."),
     ],
     precision: Annotated[
-        float | None, Option(help="Pick the threshold that gives this precision, such as 0.9.")
+        float | None,
+        Option(help="Pick the threshold that gives this precision. [default: 0.8, if in reach]"),
     ] = None,
     gold: Annotated[
         str | None,
         Option(metavar="SOURCE", help="Labels for some of the predictions, for --precision."),
     ] = None,
     threshold: Annotated[
-        float | None, Option(help="Leave out predictions with a lower confidence.")
+        float | None, Option(help="Leave out predictions with a lower confidence. 0 keeps all.")
     ] = None,
     min_count: Annotated[
         int, Option(min=1, help="Leave out facts in fewer independent sentences.")
@@ -38,6 +39,7 @@ def facts(
     """Merge predictions into one row for each fact, with its evidence."""
     from tinyrel.convert import input_files
     from tinyrel.facts import find_facts, write_facts
+    from tinyrel.facts.precision import USUAL_PRECISION
     from tinyrel.facts.writing import writer_for
     from tinyrel.io.writing import refuse_overwrite
 
@@ -56,10 +58,10 @@ def facts(
     )
     for path in out:
         write_facts(found, path)
-    typer.echo(_summary(found, out, precision))
+    typer.echo(_summary(found, out, precision or USUAL_PRECISION))
 
 
-def _summary(found: "Facts", out: list[Path], precision: float | None) -> str:
+def _summary(found: "Facts", out: list[Path], precision: float) -> str:
     merged = found.predictions - found.left_out.total()
     lines = [
         f"Merged {merged:,} of {found.predictions:,} predictions into {len(found):,} facts: "

@@ -74,7 +74,7 @@ def predict(
     judge: Judge = None,
     judge_budget: Annotated[
         int | None,
-        Option(min=100, help="Statements to judge. [default: 2,000, or 1 for 20 queries if more]"),
+        Option(min=100, help="Statements to judge. [default: 2,000, or 1 for 8 queries if more]"),
     ] = None,
     closed: Annotated[
         bool, Option("--closed", help="Every query has one of the labels: add no NA.")

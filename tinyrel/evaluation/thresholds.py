@@ -8,9 +8,6 @@ from typing import NamedTuple
 
 from tinyrel.evaluation.scores import wilson_interval
 
-# One standard error: the true precision is below the figure given about one time in six.
-_CAUTION = 1.0
-
 
 class Outcome(NamedTuple):
     """A predicted fact whose truth is known."""
@@ -31,7 +28,8 @@ class PrecisionTable:
     """They never fall as the threshold rises."""
 
     @classmethod
-    def of(cls, outcomes: Iterable[Outcome]) -> "PrecisionTable":
+    def of(cls, outcomes: Iterable[Outcome], caution: float = 1) -> "PrecisionTable":
+        """`caution` is how many standard errors are taken off."""
         ranked = sorted((outcome for outcome in outcomes if outcome.weight > 0), reverse=True)
         correct = total = squares = 0.0
         points = []
@@ -41,8 +39,10 @@ class PrecisionTable:
                 squares += outcome.weight**2
                 if outcome.is_correct:
                     correct += outcome.weight
-            low, _ = wilson_interval(correct / total, total**2 / squares, _CAUTION)
-            points.append((threshold, low))
+            count = total**2 / squares
+            low, _ = wilson_interval(correct / total, count, caution)
+            # However well they went, the next fact may be the first mistake.
+            points.append((threshold, min(low, count / (count + 1))))
         thresholds, precisions = [], [0.0]
         for threshold, low in reversed(points):
             thresholds.append(threshold)

@@ -11,7 +11,7 @@ from tinyrel.facts.fact import Evidence, Facts
 from tinyrel.facts.mentions import MentionCheck
 from tinyrel.facts.merging import best_first, by_fact, mark_conflicts, merge
 from tinyrel.facts.names import entities_of
-from tinyrel.facts.precision import Cut, at_least, cut_for
+from tinyrel.facts.precision import Cut, at_least, cut_for, usual_cut
 from tinyrel.instance import Instance
 from tinyrel.runtime.collector import collector_paused
 from tinyrel.schema import REJECT, Schema, load_schema
@@ -33,9 +33,10 @@ def find_facts(
 
     `threshold` leaves out less confident predictions. `precision` picks the threshold instead:
     from `gold`, which labels some of the predictions, or else from the rows' `precision` or `gold`
-    fields. It raises TinyrelError if the labels cannot promise so much. `min_count` is the fewest
-    independent sentences that a fact needs. The schema says which labels are symmetric or NA.
-    With `check_mentions=False`, broken and nested mentions stay.
+    fields. It raises TinyrelError if the labels cannot promise so much. With neither, the rows'
+    `precision` picks it for `USUAL_PRECISION`, if it can. `min_count` is the fewest independent
+    sentences that a fact needs. The schema says which labels are symmetric or NA. With
+    `check_mentions=False`, broken and nested mentions stay.
     """
     _refuse_bad_options(precision, gold, threshold, min_count)
     rows = as_instances(predicted)
@@ -118,6 +119,8 @@ def _cut(
     gold: Data | None,
     threshold: float | None,
 ) -> Cut:
+    if precision is None and threshold is None:
+        return usual_cut(stated)
     if not stated or (precision is None and not threshold):
         return Cut(stated, threshold, None)
     if _count_unscored(stated) == len(stated):

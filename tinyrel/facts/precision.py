@@ -15,6 +15,8 @@ from tinyrel.runtime.progress import warn
 from tinyrel.selection import chosen_by, selection_warning
 from tinyrel.sources import Data
 
+USUAL_PRECISION = 0.8
+
 # Labels are too few unless, at the wanted precision, they would hold this many mistakes.
 _MISTAKES_TO_EXPECT = 2
 
@@ -26,6 +28,20 @@ class Cut(NamedTuple):
     threshold: float | None
     basis: str | None
     """The labels that it rests on, in words."""
+
+
+def usual_cut(stated: Sequence[Evidence]) -> Cut:
+    """For `USUAL_PRECISION`, where the rows' estimates reach it. A row without one is kept."""
+    estimated = [evidence for evidence in stated if _estimate(evidence) is not None]
+    if any((_estimate(evidence) or 0) >= USUAL_PRECISION for evidence in estimated):
+        cut = _cut_by_estimates(USUAL_PRECISION, estimated)
+        return cut._replace(kept=[*cut.kept, *(e for e in stated if _estimate(e) is None)])
+    if estimated:
+        warn(
+            f"The labels are too few to promise a precision of {USUAL_PRECISION:g}, so no "
+            "threshold is set. Many of the less confident facts will be wrong."
+        )
+    return Cut(stated, None, None)
 
 
 def cut_for(precision: float, stated: Sequence[Evidence], gold: Data | None, labels: Labels) -> Cut:
