@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 
-from tinyrel.errors import TinyrelError
+import orjson
+
+from tinyrel.errors import TinyrelError, input_error
 from tinyrel.io.reading import MEGABYTE, read_json_lines
-from tinyrel.io.writing import write_json_lines
 from tinyrel.project.jobs import Reporter
 from tinyrel.project.refusals import refusal
 from tinyrel.project.store import Project
@@ -15,13 +15,13 @@ from tinyrel.project.uploads import (
     MAX_FILE_MEGABYTES,
     Upload,
     documents_file,
+    flush_to_disk,
     list_uploads,
     stored_file,
 )
 from tinyrel.text import is_unspaced
 
-NO_TEXT = "there is no text in it"
-
+_FILES_IN_A_COMMIT = 200
 _FILES_SAMPLED = 20
 _CHARACTERS_THAT_SHOW_THE_LANGUAGE = 1_000
 _TO_THE_LAST_STOP = re.compile(r".*(?:[。！？\n]|[.!?]\s)", re.DOTALL)
@@ -30,47 +30,49 @@ _TO_THE_LAST_STOP = re.compile(r".*(?:[。！？\n]|[.!?]\s)", re.DOTALL)
 def read_texts(project: Project, tools: Tools, report: Reporter) -> None:
     """Read each text that waits. One that cannot be read is marked so, and the others go on."""
     waiting = [upload for upload in list_uploads(project, "text") if upload.documents is None]
-    for done, upload in enumerate(waiting):
-        report("reading", done / len(waiting))
-        path = stored_file(project, upload.number, upload.suffix)
-        try:
-            counts, problem = _read(project, tools, upload, path), None
-        except TinyrelError as error:
-            counts, problem = (0, 0, False), str(error).replace(str(path), upload.name)
-        if not problem and not counts[0]:
-            problem = f"{upload.name}: {NO_TEXT}"
+    project.documents_folder.mkdir(exist_ok=True)
+    advance = report.counter("reading", len(waiting))
+    for start in range(0, len(waiting), _FILES_IN_A_COMMIT):
+        batch, rows = waiting[start : start + _FILES_IN_A_COMMIT], []
+        for upload in batch:
+            rows.append((*_read(project, tools, upload), upload.number))
+            advance(1)
+        flush_to_disk(documents_file(project, upload.number) for upload in batch)
         with project.writing():
-            project.rows(
+            project.sql.executemany(
                 "UPDATE uploads SET documents = ?, characters = ?, chinese = ?, problem = ? "
                 "WHERE id = ?",
-                *(*counts, problem, upload.number),
+                rows,
             )
 
 
-def _read(project: Project, tools: Tools, upload: Upload, path: Path) -> tuple[int, int, bool]:
-    """Write the documents. Returns their number and size, and whether they are Chinese."""
-    documents = characters = 0
-    opening = ""
-
-    def renamed() -> Iterator[Document]:
-        nonlocal documents, characters, opening
-        for document in tools.read(path):
-            if not (text := document["text"]).strip():
-                continue
-            documents += 1
-            characters += len(text)
-            # A compressed file, such as a workbook, can hold far more than its own size.
-            if characters > MAX_FILE_MEGABYTES * MEGABYTE:
-                raise refusal("file_too_large", name=upload.name, limit=MAX_FILE_MEGABYTES)
-            opening += text[: _CHARACTERS_THAT_SHOW_THE_LANGUAGE - len(opening)]
-            # A document without an id is named after its file, which the owner knows by its name.
-            id = document["id"]
-            if id.partition(":")[0] == path.name:
-                id = upload.name + id.removeprefix(path.name)
-            yield {**document, "id": id}
-
-    write_json_lines(documents_file(project, upload.number), renamed(), keep=False)
-    return documents, characters, is_unspaced(opening)
+def _read(project: Project, tools: Tools, upload: Upload) -> tuple[int, int, bool, str | None]:
+    """Write the documents. Returns their number and size, whether they are Chinese, and a fault."""
+    path = stored_file(project, upload.number, upload.suffix)
+    out = documents_file(project, upload.number)
+    documents, characters, opening = 0, 0, ""
+    try:
+        with out.open("wb") as file:
+            for document in tools.read(path):
+                if not (text := document["text"]).strip():
+                    continue
+                documents += 1
+                characters += len(text)
+                # A compressed file, such as a workbook, can hold far more than its own size.
+                if characters > MAX_FILE_MEGABYTES * MEGABYTE:
+                    raise refusal("file_too_large", name=upload.name, limit=MAX_FILE_MEGABYTES)
+                opening += text[: _CHARACTERS_THAT_SHOW_THE_LANGUAGE - len(opening)]
+                # A document with no id is named after its file, which the owner knows by its name.
+                id = document["id"]
+                if id.partition(":")[0] == path.name:
+                    id = upload.name + id.removeprefix(path.name)
+                file.write(orjson.dumps({**document, "id": id}, option=orjson.OPT_APPEND_NEWLINE))
+        if not documents:
+            raise input_error(path, None, "there is no text in it")
+    except TinyrelError as error:
+        out.unlink(missing_ok=True)
+        return 0, 0, False, str(error).replace(str(path), upload.name)
+    return documents, characters, is_unspaced(opening), None
 
 
 def readable(project: Project) -> list[Upload]:

@@ -4,13 +4,14 @@ A file is stored under a number. Its name is only ever shown, so no name can rea
 """
 
 import hashlib
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from tinyrel.io.reading import MEGABYTE
-from tinyrel.io.writing import write_bytes
 from tinyrel.project.jobs import submit
 from tinyrel.project.refusals import Refusal, refusal
 from tinyrel.project.store import Project
@@ -84,8 +85,12 @@ def add_uploads(
             else:
                 new[digest] = (name, content)
         _require_room(project, [len(content) for _, content in new.values()])
-        for digest, (name, content) in new.items():
+        project.uploads_folder.mkdir(exist_ok=True)
+        stored = [
             _store(project, name, content, digest, _kind_of(name, kind))
+            for digest, (name, content) in new.items()
+        ]
+        flush_to_disk(stored)
         result.added = len(new)
         if text_size(project).unread:
             submit(project, "read")
@@ -135,6 +140,13 @@ def documents_file(project: Project, number: int) -> Path:
     return project.documents_folder / f"{number}.jsonl"
 
 
+def flush_to_disk(paths: Iterable[Path]) -> None:
+    """For files that a commit is about to name. Writing them all first makes this far quicker."""
+    for path in paths:
+        with suppress(FileNotFoundError), path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
 def _shown_name(given: str) -> str:
     name = "".join(filter(str.isprintable, given)).replace("\\", "/").strip()
     return name[-_LONGEST_NAME:]
@@ -163,10 +175,12 @@ def _require_room(project: Project, sizes: list[int]) -> None:
         raise refusal("project_too_large", files=MAX_FILES, limit=MAX_PROJECT_MEGABYTES)
 
 
-def _store(project: Project, name: str, content: bytes, digest: str, kind: UploadKind) -> None:
+def _store(project: Project, name: str, content: bytes, digest: str, kind: UploadKind) -> Path:
     number = project.value(
         "INSERT INTO uploads (name, suffix, kind, size, digest) VALUES (?, ?, ?, ?, ?) "
         "RETURNING id",
         *(name, _suffix(name), kind, len(content), digest),
     )
-    write_bytes(stored_file(project, number, _suffix(name)), content, keep=False)
+    path = stored_file(project, number, _suffix(name))
+    path.write_bytes(content)
+    return path
