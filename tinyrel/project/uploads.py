@@ -6,6 +6,7 @@ A file is stored under a number. Its name is only ever shown, so no name can rea
 import hashlib
 import os
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -28,6 +29,7 @@ MAX_PROJECT_MEGABYTES = 2_000
 MAX_FILES = 10_000
 
 _LONGEST_NAME = 200
+_FLUSHES_AT_ONCE = 32
 # A crawl's folder holds this beside its corpus.
 _CRAWLED_DICTIONARY = "dictionary.tsv"
 
@@ -141,10 +143,14 @@ def documents_file(project: Project, number: int) -> Path:
 
 
 def flush_to_disk(paths: Iterable[Path]) -> None:
-    """For files that a commit is about to name. Writing them all first makes this far quicker."""
-    for path in paths:
+    """For files that a commit is about to name. Flushes that wait together share one write."""
+
+    def flush(path: Path) -> None:
         with suppress(FileNotFoundError), path.open("r+b") as file:
             os.fsync(file.fileno())
+
+    with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as threads:
+        list(threads.map(flush, paths))
 
 
 def _shown_name(given: str) -> str:
