@@ -1,4 +1,7 @@
-"""The tutorial from top to bottom: its own commands, with a real site, app and browser."""
+"""The tutorial's own commands, with a real site, app and browser.
+
+tests/annotate_app/test_owner.py takes the walk of its first part.
+"""
 
 import csv
 import json
@@ -15,7 +18,9 @@ from testkit.app_rig import CHROMIUM, Server, chromium
 from testkit.static_site import served
 from tests.annotate_app.helpers import press, wait_until_saved
 from tests.docs import manual
+from tinyrel.annotate_app.words import WORDS
 from tinyrel.cli import app
+from tinyrel.facts import find_facts
 
 FILES = manual.TUTORIAL.with_suffix("")
 SITE = "http://127.0.0.1:8000"
@@ -59,6 +64,8 @@ def follow(folder, site):
                 profile = folder / "profile.toml"
                 profile.write_text(profile.read_text().replace(SITE, site))
                 assert (words[2], words[-1]) == (SITE.rpartition(":")[2], "pages")
+            elif words == ["serve", "my-news"]:
+                assert not (folder / "my-news").exists()
             elif words[0] == "serve":
                 with Server(*(folder / name for name in words[1:])) as server:
                     answer_everything(server.link(token))
@@ -87,3 +94,16 @@ def test_the_tutorial_works_as_written(tmp_path, monkeypatch):
     cells = json.loads((tmp_path / "results" / "results.json").read_bytes())["cells"]
     assert [(c["group"], c["ways"], c["shots"]) for c in cells] == [("A-A", 3, 5), ("A-P", 3, 5)]
     assert column("predicted.csv", "label") == ["looks-like", "preys-on", "feeds-on", "shelters-in"]
+    facts = find_facts(tmp_path / "predicted.jsonl")
+    about_stoats = {(fact.head.lower(), fact.relation, fact.tail.lower()) for fact in facts}
+    assert ("stoat", "preys-on", "rabbit") in about_stoats
+    assert about_stoats & {("stoat", "looks-like", "weasel"), ("weasel", "looks-like", "stoat")}
+    assert "stoat" in (tmp_path / "facts.html").read_text("utf-8")
+
+
+def test_the_tutorial_names_buttons_as_the_pages_do():
+    part = manual.TUTORIAL.read_text("utf-8").split("\n## ")[1]
+    # A step's own heading ends with a full stop.
+    named = {" ".join(name.split()) for name in re.findall(r"\*\*(.+?)\*\*", part, re.DOTALL)}
+    phrases = {phrase["en"] for kind in ("owner", "lead") for phrase in WORDS[kind].values()}
+    assert len(named) > 20 and {name for name in named if name[-1] != "."} <= phrases
