@@ -1,8 +1,10 @@
+from dataclasses import replace
 from itertools import product
 
 import pytest
 
 from tests.campaign.helpers import CAUSE, IS, NA_DD, POS, candidate
+from tinyrel.campaign.candidates import placed_candidate
 from tinyrel.campaign.consensus import Answer, answer_for, answered, decide, parse_quorum, to_spans
 from tinyrel.errors import TinyrelError
 from tinyrel.schema import default_schema
@@ -84,3 +86,25 @@ def test_impossible_offsets_are_refused(spans):
 def test_a_quorum_must_be_a_majority(text):
     with pytest.raises(TinyrelError, match="not a quorum"):
         parse_quorum(text)
+
+
+@pytest.mark.parametrize(
+    ("spans", "fields"),
+    [
+        (None, {"head_name": "first", "tail_name": "second"}),
+        (SWAPPED, {"head_name": "second", "tail_name": "first"}),
+        (at(0, 3, 8, 10), {"tail_name": "second"}),
+        (at(7, 10, 0, 2), {"tail_name": "first"}),
+    ],
+)
+def test_a_main_name_follows_its_mention_and_an_accepted_one_is_not_broken(spans, fields):
+    given = {"head_name": "first", "tail_name": "second", "broken": True}
+    aligned = replace(candidate(0, "D-D"), extra=given)
+    assert answered(aligned, Answer(CAUSE, spans)).extra == fields
+    assert answered(aligned, Answer("reject")).extra == given
+
+
+def test_a_main_name_follows_its_mention_into_the_groups_order():
+    typed = placed_candidate(candidate(0), default_schema())
+    backwards = replace(typed.turned(), extra={"head_name": "a food"})
+    assert placed_candidate(backwards, default_schema()).extra == {"tail_name": "a food"}

@@ -9,7 +9,8 @@ def test_evidence_goes_ahead_of_a_full_hand_and_is_recorded_as_the_leads_choice(
     campaign = start(candidates(60))
     held = hand(campaign, "a")
     waiting = next(one for one in candidates(60) if one.id not in held)
-    predicted = replace(candidate(70, label=POS), extra={"scores": {POS: 1.0}, "url": "u"})
+    fields = {"scores": {POS: 1.0}, "confidence": 0.4, "turned": True, "url": "u"}
+    predicted = replace(candidate(70, label=POS), extra=fields)
     assert ask_first(campaign, [waiting, predicted]) == Sent(added=["c70"], moved=[waiting.id])
     assert set(hand(campaign, "a")[:2]) == {waiting.id, "c70"}
     vote_in_turn(campaign, "c70", POS, POS, POS)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tinyrel.campaign.consensus import spans_of
+from tinyrel.campaign.consensus import fields_for, spans_of
 from tinyrel.campaign.gold import change_gold
 from tinyrel.campaign.guide import Guide, load_guide
 from tinyrel.campaign.items import (
@@ -144,7 +144,8 @@ def placed_candidate(instance: Instance, schema: Schema, gold: bool = False) -> 
     label = _gold_label(instance, group) if gold else None
     if (instance.group, instance.label, instance.spans) == (group.name, label, spans):
         return instance
-    return replace(instance, group=group.name, label=label, **spans)
+    extra = fields_for(instance, spans)
+    return replace(instance, group=group.name, label=label, extra=extra, **spans)
 
 
 def _typed_spans(instance: Instance, group: Group) -> dict[str, Span]:

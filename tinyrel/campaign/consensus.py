@@ -139,7 +139,26 @@ def answered(candidate: Instance, answer: Answer) -> Instance:
         role: _moved(candidate.spans[role], place, candidate.text)
         for role, place in (answer.spans or {}).items()
     }
-    return replace(candidate, label=answer.label, **moved)
+    extra = fields_for(candidate, moved)
+    if answer.label != REJECT:
+        # People have settled the aligner's doubt about a mention.
+        extra.pop("broken", None)
+    return replace(candidate, label=answer.label, extra=extra, **moved)
+
+
+def fields_for(candidate: Instance, spans: Mapping[str, Span]) -> dict[str, Any]:
+    """The candidate's further fields, once its mentions are swapped or mended to `spans`.
+
+    A main name, such as `head_name`, follows its mention. A mended mention no longer has one.
+    """
+    fields = dict(candidate.extra)
+    if spans:
+        places = spans_of(candidate)
+        names = {place: fields.pop(f"{role}_name", None) for role, place in places.items()}
+        for role, span in spans.items():
+            if name := names.get((span.start, span.end)):
+                fields[f"{role}_name"] = name
+    return fields
 
 
 def _moved(mention: Span, place: Range, text: str) -> Span:

@@ -11,7 +11,9 @@ from tinyrel.instance import Instance
 from tinyrel.sources import Data, as_instances
 
 # What `predict` adds to a row. The votes replace it, so it must not reach the dataset.
-_PREDICTED_FIELDS = frozenset({"scores", "precision", "gold", "symmetric", "na", "unlabelled"})
+_PREDICTED_FIELDS = frozenset(
+    {"scores", "confidence", "precision", "gold", "turned", "symmetric", "na", "unlabelled"}
+)
 
 
 @dataclass
