@@ -22,7 +22,10 @@ MAIN_NAME_HEADER = re.compile(
 _SEPARATORS = "|｜;；、\n"
 # These commas are inside a name: 1,2-丙二醇 and "Contoso, Inc."
 _COMMA = r"(?:(?<!\d)[,，]|[,，](?!\d))(?! ?(?:inc|ltd|llc|corp|co|jr|sr|d\.c)(?:\.|\s*(?:,|$)))"
-_NO_ALIAS = frozenset(["", "无", "暂无", "没有", "none", "null", "nan", "na", "n/a", "#n/a"])
+_NO_ALIAS = re.compile(
+    # The capitals of the last few matter: Na is sodium, and Nan is a name.
+    r"无|暂无|没有|(?i:none|null|#?n/a)|NA|na|NaN|NAN|nan|<NA>"
+)
 
 
 class Naming(NamedTuple):
@@ -53,7 +56,7 @@ def split_aliases(column: Sequence[str]) -> list[list[str]]:
 
 def is_given(cell: str) -> bool:
     """False for the ways in which people and programs write that there is no other name."""
-    return cell.strip().lower() not in _NO_ALIAS and any(map(str.isalpha, cell))
+    return not _NO_ALIAS.fullmatch(cell.strip()) and any(map(str.isalpha, cell))
 
 
 def _printed_list(cell: str) -> list[str]:

@@ -67,6 +67,11 @@ def test_a_comma_or_a_slash_may_be_part_of_an_alias(column, aliases):
     assert split_aliases(column) == aliases
 
 
+def test_a_name_is_not_taken_for_a_missing_value():
+    cells = ["Na", "Nan", "NA", "NaN", "<NA>", "None", "n/a"]
+    assert split_aliases(cells) == [["Na"], ["Nan"], [], [], [], [], []]
+
+
 def test_an_alias_that_another_list_holds_is_still_an_alias():
     lists = [{"disease": ["消渴", "贫血"]}, {"disease": {"糖尿病": ["消渴", "DM"]}}]
     assert main_names(lists) == EXPECTED
