@@ -22,6 +22,7 @@ from tinyrel.models.workers import Parcel, map_with_models
 from tinyrel.sources import source_path
 
 _SOURCE_SETTINGS = ("source", "train", "test", "enrich")
+_FILE_SETTINGS = ("schema", "episodes_from")
 
 
 def run_all(
@@ -71,7 +72,7 @@ def _plan_and_run(folder: Path, encoding: str | None, runs: list[Run]) -> list[s
 
 
 def _run_on_cluster(runs: list[Run], folder: Path, workers: int, scheduler: str) -> Iterator[str]:
-    work = partial(_run_elsewhere, _pack(runs))
+    work = partial(_run_elsewhere, _pack(runs), chosen_encoding())
     for parcel in map_with_models(work, runs, workers, scheduler, in_order=False):
         # A folder that has results.json counts as finished, so that comes last.
         for name in sorted(parcel.files, key=lambda name: name == "results.json"):
@@ -83,17 +84,24 @@ def _pack(runs: list[Run]) -> dict[str, Parcel]:
     """What the runs read from this machine, by the name that their settings give it."""
     sources = {name for run in runs for name in split_settings(run.settings)[0].source_names}
     parcels = {name: Parcel.of_source(name) for name in sources if source_path(name)}
-    given = ((key, run.settings.get(key)) for run in runs for key in PATH_SETTINGS)
-    for key, name in {(key, str(name)) for key, name in given if isinstance(name, str | Path)}:
+    for _, name in _named_by(runs, _FILE_SETTINGS):
+        parcels[name] = Parcel.of_path(Path(name))
+    for key, name in _named_by(runs, PATH_SETTINGS):
         if parcel := Parcel.of_setting(key, name):
             parcels[name] = parcel
     return parcels
 
 
-def _run_elsewhere(parcels: Mapping[str, Parcel], run: Run) -> Parcel:
+def _named_by(runs: list[Run], keys: Sequence[str]) -> set[tuple[str, str]]:
+    """Each of these settings, with each name or path that some run gives it."""
+    given = ((key, run.settings.get(key)) for run in runs for key in keys)
+    return {(key, str(name)) for key, name in given if isinstance(name, str | Path)}
+
+
+def _run_elsewhere(parcels: Mapping[str, Parcel], encoding: str | None, run: Run) -> Parcel:
     """The run's folder. Its files speak of the user's paths, and not of this worker's."""
     paths = {name: parcel.unpack() for name, parcel in parcels.items()}
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, text_encoding(encoding):
         folder = Path(scratch, run.folder)
         results = run_benchmark(out=folder, **_renamed(run.settings, paths))
         results.config = _renamed(results.config, {path: name for name, path in paths.items()})
@@ -111,5 +119,5 @@ def _renamed(settings: Mapping[str, Any], names: Mapping[str, str]) -> dict[str,
             return list(map(rename, value))
         return names.get(str(value), value) if isinstance(value, str | Path) else value
 
-    paths = (*_SOURCE_SETTINGS, *PATH_SETTINGS)
+    paths = (*_SOURCE_SETTINGS, *_FILE_SETTINGS, *PATH_SETTINGS)
     return {key: rename(value) if key in paths else value for key, value in settings.items()}

@@ -20,9 +20,10 @@ from tinyrel.crawlers import corpus
 from tinyrel.crawlers.align import align
 from tinyrel.errors import TinyrelError
 from tinyrel.formats import write_instances
-from tinyrel.io.reading import read_json
+from tinyrel.io.reading import read_json, text_encoding
 from tinyrel.io.writing import write_json_lines
 from tinyrel.models import predict
+from tinyrel.models.benchmark import run_benchmark
 from tinyrel.models.classifier import recipe
 from tinyrel.models.experiment import run_experiment
 from tinyrel.models.model_folder import train_model
@@ -38,6 +39,12 @@ settings = { source = "data.csv", enrich = ["more.jsonl"], steps = 4, episodes =
 ngrams = { encoder = "ngrams" }
 bert = { encoder = "bert" }
 cnn = { encoder = "cnn", vectors = "words.txt", method = "sent_along:Mine" }
+"""
+TRACK_GRID = """
+title = "Statements"
+compare = "judge"
+axes.judge.tiny = { statements = true, judge = "judge", encoder = "ngrams", steps = 0 }
+settings = { source = "data.jsonl", schema = "schema.toml", episodes_from = "first/episodes.jsonl" }
 """
 
 
@@ -177,6 +184,30 @@ def test_an_experiment_sends_its_data_and_survives_a_killed_worker(cluster, toy,
         ours, theirs = (read_json(folder / "results.json") for folder in (here, there))
         assert (ours["config"], ours["cells"]) == (theirs["config"], theirs["cells"])
         assert "received" not in (there / "report.html").read_text("utf-8")
+
+
+def test_an_experiment_sends_its_schema_episodes_and_judge(cluster, toy, tiny_judge):
+    shutil.copytree(tiny_judge, "judge")
+    write_instances(data := toy(classes=8, groups=0), Path("data.jsonl"))
+    labels = "".join(
+        f'[[groups.labels]]\nname = "{name}"\nstatement = "{{head}} café {name} {{tail}}"\n'
+        for name in sorted({instance.label for instance in data})
+    )
+    schema = '[types]\nthing = "thing"\n[[groups]]\nname = "all"\nhead = "thing"\ntail = "thing"\n'
+    Path("schema.toml").write_text(schema + labels, "cp437")
+    Path("grid.toml").write_text(TRACK_GRID)
+    with text_encoding("cp437"):
+        settings = {"schema": "schema.toml", "encoder": "ngrams", "steps": 0}
+        run_benchmark("data.jsonl", "first", **settings, shots=1, episodes=2)
+        run_experiment("grid.toml", "local")
+        run_experiment("grid.toml", "remote", scheduler=cluster.address)
+    [here], [there] = (Path(side).glob("*-seed0-*") for side in ("local", "remote"))
+    ours, theirs = (
+        read_json(Path(side, here.name, "results.json")) for side in ("local", "remote")
+    )
+    assert "café" in str(ours["statements"])
+    for field in ("config", "cells", "statements"):
+        assert ours[field] == theirs[field]
 
 
 def test_chunks_are_read_as_they_are_needed_and_nothing_stays_on_the_scheduler(cluster):
