@@ -11,7 +11,7 @@ from tinyrel.errors import TinyrelError
 from tinyrel.models.common.devices import choose_device, fast_precision
 from tinyrel.models.encoders.base import pad, token_mask
 from tinyrel.models.encoders.frozen.reader import batches_by_length
-from tinyrel.models.encoders.hub import _transformers_silenced
+from tinyrel.models.encoders.hub import transformers_silenced
 from tinyrel.runtime.progress import progress_bar
 
 _MOST_TOKENS = 512
@@ -185,7 +185,7 @@ def _load(name: str) -> tuple[Any, Any]:
 
     advice = "`--ner` takes a token-classification model, such as dslim/bert-base-NER, or `jieba`"
     try:
-        with _transformers_silenced():
+        with transformers_silenced():
             model, loading = AutoModelForTokenClassification.from_pretrained(
                 name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
             )

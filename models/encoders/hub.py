@@ -50,7 +50,7 @@ def load_pretrained(name: str, **options: Any) -> tuple[Any, Any]:
     """The tokenizer and the model, in float32 and evaluation mode."""
     from transformers import AutoModel, AutoTokenizer
 
-    with _explaining_failure(name), _transformers_silenced():
+    with _explaining_failure(name), transformers_silenced():
         model = AutoModel.from_pretrained(name, dtype=torch.float32, **options)
         tokenizer = AutoTokenizer.from_pretrained(name)
     if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id):
@@ -65,7 +65,7 @@ def load_entailment_model(name: str) -> tuple[Any, Any, int]:
     """The tokenizer, the model, and which of its outputs means entailment."""
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-    with _explaining_failure(name), _transformers_silenced():
+    with _explaining_failure(name), transformers_silenced():
         model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
         tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
     for output, label in model.config.id2label.items():
@@ -92,7 +92,7 @@ def _files_version(files: tuple[tuple[Path, int], ...]) -> str:
 def _hub_version(name: str) -> str:
     from huggingface_hub import hf_hub_download
 
-    with _explaining_failure(name), _transformers_silenced():
+    with _explaining_failure(name), transformers_silenced():
         # The cache keeps each file in a folder that is named after the commit.
         return Path(hf_hub_download(name, "config.json")).parent.name
 
@@ -128,7 +128,7 @@ def _explaining_failure(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _transformers_silenced() -> Iterator[None]:
+def transformers_silenced() -> Iterator[None]:
     """Loading an encoder without its language-model head would print a long report."""
     from transformers.utils import logging
 
