@@ -10,7 +10,8 @@ from tinyrel.io.reading import read_json
 from tinyrel.io.writing import refuse_overwrite, set_aside, write_json, write_json_lines
 from tinyrel.models.benchmark.design import Design
 from tinyrel.models.benchmark.report import write_benchmark_report
-from tinyrel.models.benchmark.results import Answered, Results, episode_records
+from tinyrel.models.benchmark.results import Results
+from tinyrel.models.benchmark.scoring import Answered, episode_records
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.runtime.progress import notice
 from tinyrel.sources import source_path

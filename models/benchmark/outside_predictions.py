@@ -11,7 +11,8 @@ from tinyrel.models.benchmark.episode_files import is_list_of_positions
 from tinyrel.models.benchmark.folder import RunFolder, folder_for
 from tinyrel.models.benchmark.plan import load_tested, read_source
 from tinyrel.models.benchmark.replay import load_replay
-from tinyrel.models.benchmark.results import Answered, Results, scored
+from tinyrel.models.benchmark.results import Results
+from tinyrel.models.benchmark.scoring import Answered, scored
 from tinyrel.models.common.fingerprints import files_fingerprint, fingerprint
 from tinyrel.models.presets import idle_setting, seed_of
 

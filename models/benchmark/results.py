@@ -1,25 +1,19 @@
 """What a benchmark measured, and the files that hold it."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import orjson
-import torch
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field, InstanceOf
 
-from tinyrel.episodes import Episodes, Indexes
 from tinyrel.errors import TinyrelError, input_error
-from tinyrel.instance import Instance
 from tinyrel.io.reading import read_json
 from tinyrel.io.writing import write_json, write_json_lines
-from tinyrel.models.benchmark.mistakes import Mistake, commonest_mistakes
-from tinyrel.models.common.fingerprints import sampled_fingerprint
+from tinyrel.models.benchmark.mistakes import Mistake
 from tinyrel.models.training.record import Training
-from tinyrel.selection import selection_warning
 from tinyrel.settings import validated
 from tinyrel.sources.statements import Statements
 
@@ -105,74 +99,3 @@ def half_width(values: ArrayLike) -> float:
     """Of the 95% interval of a mean of many independent values."""
     array = np.asarray(values)
     return float(1.96 * array.std(ddof=1) / len(array) ** 0.5) if len(array) > 1 else 1.0
-
-
-class Answered(NamedTuple):
-    """A cell's episodes, with the position of the class that was chosen for each query."""
-
-    group: str
-    instances: Sequence[Instance]
-    episodes: Episodes
-    predicted: Indexes
-
-
-def scored(answered: Sequence[Answered]) -> dict[str, Any]:
-    """The fields of `Results` that follow from the answers."""
-    tests = {cell.group: cell.instances for cell in answered}
-    mistakes = {}
-    for group, instances in tests.items():
-        own = [(cell.episodes, cell.predicted) for cell in answered if cell.group == group]
-        mistakes[group] = commonest_mistakes(instances, own)
-    return {
-        "cells": [make_cell(*cell) for cell in answered],
-        "mistakes": mistakes,
-        "selection": selection_warning([each for test in tests.values() for each in test]),
-    }
-
-
-def make_cell(
-    group: str, instances: Sequence[Instance], episodes: Episodes, predicted: Indexes
-) -> Cell:
-    chosen, true = episodes.label_numbers(predicted), episodes.label_numbers(episodes.targets)
-    by_episode = (chosen == true).mean(axis=1)
-    size = max(len(episodes.labels), chosen.max() + 1, true.max() + 1)
-    confusion = np.bincount((true * size + chosen).ravel(), minlength=size * size)
-    return Cell(
-        group=group,
-        ways=episodes.ways,
-        shots=episodes.shots,
-        episodes=len(episodes),
-        accuracy=round(by_episode.mean(), 6),
-        ci95=round(half_width(by_episode), 6),
-        draw=sampled_fingerprint(
-            [instance.id for instance in instances],
-            map(torch.from_numpy, (episodes.support, episodes.queries)),
-        ),
-        labels=list(episodes.labels),
-        confusion=confusion.reshape(size, size).tolist(),
-        by_episode=by_episode.round(6).tolist(),
-    )
-
-
-def episode_records(
-    group: str, instances: Sequence[Instance], episodes: Episodes, predicted: Indexes
-) -> Iterator[dict[str, Any]]:
-    """The lines of `episodes.jsonl`."""
-    ids = np.array([instance.id for instance in instances], dtype=object)
-    labels = np.array([*episodes.labels, None], dtype=object)
-    for classes, support, queries, chosen in zip(
-        labels[episodes.classes],
-        episodes.support,
-        episodes.queries,
-        labels[episodes.label_numbers(predicted)],
-        strict=True,
-    ):
-        yield {
-            "group": group,
-            "ways": episodes.ways,
-            "shots": episodes.shots,
-            "classes": classes.tolist(),
-            "support": ids[support.ravel()].tolist(),
-            "queries": ids[queries].tolist(),
-            "predicted": chosen.tolist(),
-        }

@@ -16,7 +16,8 @@ from tinyrel.models.benchmark.folder import RunFolder, folder_for
 from tinyrel.models.benchmark.folds import Fold
 from tinyrel.models.benchmark.outside_predictions import score_predictions
 from tinyrel.models.benchmark.plan import Plan, make_plan
-from tinyrel.models.benchmark.results import Answered, Results, scored
+from tinyrel.models.benchmark.results import Results
+from tinyrel.models.benchmark.scoring import Answered, scored
 from tinyrel.models.common.devices import choose_device
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.config import Config

@@ -52,7 +52,7 @@ def make_tables(
         scores = {row: line for row, line in scores.items() if any(line)}
         columns = list(map(name, keys))
         if mean:
-            scores = {row: [*line, _mean(line)] for row, line in scores.items()}
+            scores = {row: [*line, _mean_if_complete(line)] for row, line in scores.items()}
             columns.append("Mean")
         return ScoreTable(title, columns, scores, signed)
 
@@ -64,12 +64,15 @@ def make_tables(
     ]
 
 
-def _mean(line: Sequence[Score | None]) -> Score | None:
-    scores = [score for score in line if score]
-    if len(scores) < len(line):
-        return None
+def mean_over_cells(scores: Sequence[Score]) -> Score:
+    """Each cell draws its own episodes, so their errors are independent."""
     widths = [score.ci95 for score in scores if score.ci95 is not None]
     return Score(fmean(s.value for s in scores), hypot(*widths) / len(widths) if widths else None)
+
+
+def _mean_if_complete(line: Sequence[Score | None]) -> Score | None:
+    scores = [score for score in line if score]
+    return mean_over_cells(scores) if len(scores) == len(line) else None
 
 
 def published_scores(results: Results, figures: Figures) -> dict[CellKey, Score]:

@@ -6,11 +6,16 @@ from typing import Any
 
 from tinyrel.errors import TinyrelError
 from tinyrel.models.benchmark.report import Section
-from tinyrel.models.benchmark.summary import CellKey, Score, ScoreTable, make_tables
+from tinyrel.models.benchmark.summary import (
+    CellKey,
+    Score,
+    ScoreTable,
+    make_tables,
+    mean_over_cells,
+)
 from tinyrel.models.compare.markup import as_latex, as_markdown
 from tinyrel.models.compare.runs import FinishedRun, GivenRun, named_runs
 from tinyrel.models.compare.statistics import (
-    mean_over_cells,
     mean_over_episodes,
     paired_differences,
     unpaired_difference,

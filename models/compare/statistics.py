@@ -1,12 +1,10 @@
 """Means and differences of accuracies, with 95% intervals."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from math import hypot
-from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from tinyrel.models.benchmark.results import Cell, half_width
 from tinyrel.models.benchmark.summary import Score
@@ -28,15 +26,11 @@ def mean_over_seeds(by_seed: Sequence[ByEpisode]) -> Score:
     """With one seed the interval is over its episodes; with several, Student's over the seeds."""
     if len(by_seed) == 1:
         return mean_over_episodes(by_seed[0])
+    from scipy.special import stdtrit
+
     means = [values.mean() for values in by_seed]
     return Score(float(np.mean(means)), half_width(means) / 1.96 * stdtrit(len(means) - 1, 0.975))
 
 
 def mean_over_episodes(values: ByEpisode) -> Score:
     return Score(float(values.mean()), half_width(values))
-
-
-def mean_over_cells(scores: Collection[Score]) -> Score:
-    """Each cell draws its own episodes, so their errors are independent."""
-    width = hypot(*(score.ci95 or 0 for score in scores)) / len(scores)
-    return Score(fmean(score.value for score in scores), width)

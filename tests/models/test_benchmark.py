@@ -13,7 +13,8 @@ from tinyrel.errors import TinyrelError
 from tinyrel.models.benchmark import run_benchmark
 from tinyrel.models.benchmark.plan import make_plan
 from tinyrel.models.benchmark.published import published_rows
-from tinyrel.models.benchmark.results import Results, episode_records, make_cell
+from tinyrel.models.benchmark.results import Results
+from tinyrel.models.benchmark.scoring import episode_records, make_cell
 from tinyrel.models.benchmark.summary import benchmark_tables, conditions
 
 QUICK = {"steps": 10, "episodes": 40, "shots": [5]}

@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 import zipfile
 from math import hypot
 from pathlib import Path
@@ -216,3 +218,12 @@ def test_a_damaged_file_is_named(runs, tmp_path, file, content):
     (tmp_path / "run" / file).write_text(content)
     with pytest.raises(TinyrelError, match=file):
         compare_runs([runs / "base", tmp_path / "run"])
+
+
+def test_comparing_does_not_wait_for_torch(runs):
+    code = (
+        "import sys; from tinyrel import compare_runs; compare_runs(sys.argv[1:]).to_markdown();"
+        "print('torch' in sys.modules)"
+    )
+    command = [sys.executable, "-c", code, runs / "base", runs / "better"]
+    assert subprocess.check_output(command, text=True) == "False\n"

@@ -8,7 +8,7 @@ from testkit import plain_loop
 from tests.models.helpers import CPU, config
 from tinyrel.episodes import sample_episodes
 from tinyrel.models.benchmark.evaluator import predict
-from tinyrel.models.benchmark.results import make_cell
+from tinyrel.models.benchmark.scoring import make_cell
 from tinyrel.models.registry import METHODS
 from tinyrel.models.training.fitting import Job, build_model, fit_model
 from tinyrel.models.training.losses import loloss
