@@ -91,6 +91,18 @@ def test_a_copy_is_found_among_many_sentences():
     assert find_facts(rows)[0].count == 200
 
 
+def test_equally_likely_originals_are_tried_from_the_best_down():
+    def words(prefix, count):
+        return " ".join(f"{prefix}w{n}" for n in range(count))
+
+    # The digest quotes as much of each sentence, but only of the first is that the greater part.
+    texts = [words("s0", 13), *(words(f"s{n}", 40) for n in range(1, 40))]
+    digest = " and ".join(words(f"s{n}", 13) for n in range(40))
+    rows = [predicted(f"Ann hired Bo: so {text}", "Ann", "Bo") for text in texts]
+    rows.append(predicted(f"{digest} of Bo by Ann", "Ann", "Bo", confidence=0.5))
+    assert find_facts(rows)[0].count == 40
+
+
 def test_names_merge_under_the_dictionarys_name():
     rows = [
         predicted("心梗发作时常有胸痛。", "心梗", "胸痛", "has", head_name="心肌梗死"),

@@ -38,7 +38,8 @@ def independent(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
         seen.add(sentence)
         pairs = _word_pairs(candidate.instance)
         known = pairs & first_with.keys()
-        likeliest = Counter(map(first_with.__getitem__, known)).most_common(_COMPARISONS)
+        # Sorted, because a set's order changes from run to run, and would decide the ties.
+        likeliest = Counter(sorted(first_with[pair] for pair in known)).most_common(_COMPARISONS)
         if not any(_are_copies(pairs, kept_pairs[index]) for index, _ in likeliest):
             first_with.update(dict.fromkeys(pairs - known, len(kept)))
             kept.append(candidate)
