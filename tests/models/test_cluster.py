@@ -202,9 +202,7 @@ def test_an_experiment_sends_its_schema_episodes_and_judge(cluster, toy, tiny_ju
         run_experiment("grid.toml", "local")
         run_experiment("grid.toml", "remote", scheduler=cluster.address)
     [here], [there] = (Path(side).glob("*-seed0-*") for side in ("local", "remote"))
-    ours, theirs = (
-        read_json(Path(side, here.name, "results.json")) for side in ("local", "remote")
-    )
+    ours, theirs = (read_json(folder / "results.json") for folder in (here, there))
     assert "café" in str(ours["statements"])
     for field in ("config", "cells", "statements"):
         assert ours[field] == theirs[field]
