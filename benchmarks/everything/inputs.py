@@ -27,6 +27,10 @@ compare = "loss"
 settings = { source = "dataset.jsonl", encoder = "ngrams", groups = ["D-F"], shots = [5] }
 axes.loss = { plain = {}, loloss = { loloss = 1.0 } }
 """
+NAMES = """
+types = { person = "person", place = "place" }
+groups = [{ name = "P-L", head = "person", tail = "place", labels = [{ name = "lives_in" }] }]
+"""
 
 
 def pages(data: Path, count: int) -> None:
@@ -40,8 +44,8 @@ def pages(data: Path, count: int) -> None:
     (folder / "index.html").write_text("".join(links))
 
 
-def chinese(data: Path, megabytes: float) -> None:
-    write_spliced_prose(data, Path("chinese.jsonl"), megabytes)
+def chinese(data: Path, megabytes: float, name: str) -> None:
+    write_spliced_prose(data, Path(name), megabytes)
 
 
 def english(megabytes: float) -> None:
@@ -85,6 +89,36 @@ def instances(data: Path, *, candidates: int, dataset: int, support: int, querie
     write_instances(labelled[:support], Path("support.jsonl"))
     write_instances(found[-queries:], Path("queries.jsonl"))
     Path("grid.toml").write_text(GRID)
+
+
+def predictions() -> None:
+    """A simulated prediction for each candidate, and gold labels that most of them agree with."""
+    groups, rng = default_schema().groups_by_name, random.Random(0)
+    gold, predicted = [], []
+    for one in read_instances(Path("candidates.jsonl")):
+        names = [label.name for label in groups[one.group].labels]
+        gold.append(replace(one, label=rng.choice(names)))
+        label = gold[-1].label if rng.random() < 0.7 else rng.choice(names)
+        scores = {label: round(rng.uniform(0.3, 1), 4)}
+        predicted.append(replace(one, label=label, extra={**one.extra, "scores": scores}))
+    write_instances(gold, Path("gold.jsonl"))
+    write_instances(predicted, Path("predicted.jsonl"))
+
+
+def names_and_events() -> None:
+    """Schemas for a tagger's names and for events, and some verbs that are common in Wikipedia."""
+    Path("names.toml").write_text(NAMES)
+    Path("events.toml").write_text('events = [{ name = "Founding" }, { name = "Winning" }]')
+    verbs = "found build establish create form open release publish win defeat play join marry"
+    Path("triggers.txt").write_text(verbs.replace(" ", "\n"))
+
+
+def finished_runs(episodes: int) -> None:
+    """Two runs of unequal length, so that `compare` must read their episodes to pair them."""
+    from tinyrel.models.benchmark import run_benchmark
+
+    for name, count in {"run-a": episodes, "run-b": episodes - 1}.items():
+        run_benchmark("dataset.jsonl", name, encoder="ngrams", steps=0, shots=5, episodes=count)
 
 
 def answers() -> None:

@@ -16,6 +16,7 @@ _AMOUNTS = {
     "support": (135, 405),
     "queries": (100, 1000),
     "people": (3, 5),
+    "episodes": (20, 200),
 }
 SIZES = {
     "small": {name: small for name, (small, _) in _AMOUNTS.items()},
@@ -89,7 +90,8 @@ _CAMPAIGN = (
 
 JOBS = [
     prepare("pages(Path({data!r}), {pages})", "pages"),
-    prepare("chinese(Path({data!r}), {megabytes})", "chinese.jsonl"),
+    prepare("chinese(Path({data!r}), {megabytes}, 'chinese.jsonl')", "chinese.jsonl"),
+    prepare("chinese(Path({data!r}), {megabytes} / 40, 'excerpt.jsonl')", "excerpt.jsonl"),
     prepare("english({megabytes})", "english.jsonl english.tsv"),
     prepare(
         "instances(Path({data!r}), candidates={candidates}, dataset={dataset}, "
@@ -97,12 +99,23 @@ JOBS = [
         "candidates.jsonl votes.csv dataset.jsonl support.jsonl queries.jsonl grid.toml",
         reads="chinese.jsonl",
     ),
+    prepare("predictions()", "predicted.jsonl gold.jsonl", reads="candidates.jsonl"),
+    prepare("names_and_events()", "names.toml events.toml triggers.txt"),
+    prepare("finished_runs({episodes})", "run-a run-b", reads="dataset.jsonl"),
     command("--help"),
     command("demo --no-serve"),
     command("crawl {site} --out crawled --delay 0", reads="pages"),
     command("extract pages --out extracted.jsonl"),
     command("align chinese.jsonl --dict {words} --out aligned.jsonl", note="Chinese"),
     command("align english.jsonl --dict english.tsv --out aligned.jsonl", note="English"),
+    command(
+        "align excerpt.jsonl --ner jieba --schema names.toml --out aligned.jsonl",
+        note="jieba, on a fortieth of the text",
+    ),
+    command(
+        "align english.jsonl --dict triggers.txt --schema events.toml --out aligned.jsonl",
+        note="events",
+    ),
     command("propose chinese.jsonl --dict {words} --out chinese.csv", note="Chinese"),
     command("propose english.jsonl --dict english.tsv --out english.csv", note="English"),
     command("campaign create fresh --candidates candidates.jsonl --annotators a,b,c,d,e", "fresh"),
@@ -116,6 +129,10 @@ JOBS = [
     Job("`campaign review`", _FIRST_ACCEPTED + _MAIN, "campaign review voted"),
     command("campaign export-votes voted exported.csv"),
     command("campaign history voted history.csv"),
+    command("campaign backup voted revised", "revised", note="with votes"),
+    command("campaign ask-first fresh candidates.jsonl", note="all"),
+    command("campaign reword-label revised DISEASE-NA-FOOD --title unrelated"),
+    command("campaign add-label revised CURES --group D-F --ask-again", note="asking again"),
     command("campaign invite fresh f"),
     command("campaign link fresh e"),
     command("campaign revoke fresh e"),
@@ -136,6 +153,10 @@ JOBS = [
     command("experiment grid.toml --out runs", note="two runs"),
     command("train dataset.jsonl --encoder ngrams --out model", "model"),
     command("predict queries.jsonl --support support.jsonl --encoder ngrams --out labelled.jsonl"),
+    command("evaluate predicted.jsonl --gold gold.jsonl", note="against gold"),
+    command("evaluate support.jsonl --encoder ngrams", note="cross-validating"),
+    command("facts predicted.jsonl --threshold 0.5 --out facts.csv --out facts.html"),
+    command("compare run-a run-b"),
     call("`import tinyrel`", "", "import tinyrel"),
     call("`load_source`", _SOURCE, "load_source('dataset.jsonl')"),
     call(
