@@ -1,6 +1,8 @@
 """The folder, the owner's link and uploads."""
 
+import io
 import shutil
+import zipfile
 
 import pytest
 
@@ -84,6 +86,22 @@ def test_uploads_keep_to_their_limits(project, monkeypatch):
     with pytest.raises(TinyrelError, match="at most 2 files"):
         add_uploads(project, [("f.txt", b"f"), ("g.txt", b"g")])
     assert len(list_uploads(project, "text")) == 1
+
+
+def test_a_zip_gives_its_texts_within_the_limits(project, tmp_path, monkeypatch):
+    def zipped(files):
+        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, text in files.items():
+                archive.writestr(name, text)
+        return content.getvalue()
+
+    monkeypatch.setattr(uploads, "MAX_FILE_MEGABYTES", 1)
+    good = zipped({"../../a.txt": "One.", "b/c.md": "Two.", "__MACOSX/._c.md": "x", "d.png": "x"})
+    files = {"a.zip": good, "b.zip": good[:40], "c.zip": zipped({"big.txt": "x" * 2**21})}
+    result = add_uploads(project, files.items())
+    assert [upload.name for upload in list_uploads(project, "text")] == ["../../a.txt", "b/c.md"]
+    assert [str(error)[:15] for error in result.refused] == ["b.zip: this zip", "c.zip: over the"]
+    assert [path.name for path in tmp_path.iterdir()] == ["news"]
 
 
 def test_every_kind_of_text_is_read_and_a_bad_file_stops_no_other(project, tools):

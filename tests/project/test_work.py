@@ -112,7 +112,7 @@ def test_events_go_all_the_way_and_a_new_one_gets_its_trigger_words(project, too
 
 
 def test_results_and_a_doubtful_fact_that_annotators_overrule(begun, tools, tmp_path):
-    for kind, cause in (("curve", "needs 20"), ("dataset", "nothing has"), ("study", "two labels")):
+    for kind, cause in (("curve", "needs 20"), ("facts", "nothing has"), ("study", "two labels")):
         with pytest.raises(TinyrelError, match=cause):
             do(begun, tools, kind)
     with begun.campaign() as campaign:

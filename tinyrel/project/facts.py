@@ -17,6 +17,7 @@ from tinyrel.project.results import Made, replace_folder, revision_of
 from tinyrel.project.store import Project
 from tinyrel.project.tools import Tools, encoder_of
 from tinyrel.schema import Schema
+from tinyrel.selection import is_adjudicated
 
 if TYPE_CHECKING:
     from tinyrel.facts import Fact
@@ -65,6 +66,8 @@ def make_facts(project: Project, tools: Tools, report: Reporter) -> None:
 
     revision, out = revision_of(project), project.scratch_folder / "facts"
     dataset = export_dataset(project.campaign_folder, include_adjudicated=True)
+    if all(map(is_adjudicated, dataset.instances)):
+        raise refusal("nothing_accepted")
     answers = {
         one.id: one for one in dataset.instances + rejected_examples(project.campaign_folder)
     }

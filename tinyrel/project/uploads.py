@@ -4,8 +4,11 @@ A file is stored under a number. Its name is only ever shown, so no name can rea
 """
 
 import hashlib
+import io
 import os
-from collections.abc import Iterable
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,6 +33,7 @@ MAX_FILES = 10_000
 
 _LONGEST_NAME = 200
 _FLUSHES_AT_ONCE = 32
+_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # A crawl's folder holds this beside its corpus.
 _CRAWLED_DICTIONARY = "dictionary.tsv"
 
@@ -69,9 +73,12 @@ class Added:
 def add_uploads(
     project: Project, files: Iterable[tuple[str, bytes]], kind: UploadKind = "text"
 ) -> Added:
-    """Store files, each given as its name and content, and queue a job to read the texts."""
+    """Store files, each given as its name and content, and queue a job to read the texts.
+
+    A zip file gives the files in it that are of this kind.
+    """
     result, accepted = Added(), []
-    for given, content in files:
+    for given, content in _unzipped(files, kind, result.refused):
         name = _shown_name(given)
         try:
             _check(name, content, kind)
@@ -151,6 +158,46 @@ def flush_to_disk(paths: Iterable[Path]) -> None:
 
     with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as threads:
         list(threads.map(flush, paths))
+
+
+def _unzipped(
+    files: Iterable[tuple[str, bytes]], kind: UploadKind, refused: list[Refusal]
+) -> Iterator[tuple[str, bytes]]:
+    for name, content in files:
+        if _suffix(name) != ".zip":
+            yield name, content
+            continue
+        try:
+            yield from _members(_shown_name(name), content, kind)
+        except Refusal as error:
+            refused.append(error)
+
+
+def _members(name: str, content: bytes, kind: UploadKind) -> list[tuple[str, bytes]]:
+    """Together they must keep to the limit of one file. No member is read past its stated size."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = [
+                member
+                for member in archive.infolist()
+                if _suffix(member.filename) in SUFFIXES[kind]
+                # macOS puts a hidden twin beside every file.
+                and not PurePosixPath(member.filename).name.startswith(".")
+            ]
+            if not members:
+                raise refusal("wrong_suffix", name=name, suffixes=" ".join(SUFFIXES[kind]))
+            if len(members) > MAX_FILES:
+                raise refusal("project_too_large", files=MAX_FILES, limit=MAX_PROJECT_MEGABYTES)
+            if sum(member.file_size for member in members) > MAX_FILE_MEGABYTES * MEGABYTE:
+                raise refusal("file_too_large", name=name, limit=MAX_FILE_MEGABYTES)
+            # The other methods are unpacked with no bound on their size.
+            if any(member.compress_type not in _BOUNDED_METHODS for member in members):
+                raise refusal("bad_archive", name=name)
+            return [
+                (member.filename, archive.open(member).read(member.file_size)) for member in members
+            ]
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError):
+        raise refusal("bad_archive", name=name) from None
 
 
 def _shown_name(given: str) -> str:
