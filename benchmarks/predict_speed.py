@@ -20,6 +20,7 @@ import torch
 from testkit.made_up import save_bert
 from tinyrel.formats import write_instances
 from tinyrel.models.common.traits import traits_of
+from tinyrel.models.encoders.frozen.sentence_reader import shared_reader
 from tinyrel.models.encoders.hub import load_pretrained, sentence_encoders
 from tinyrel.models.encoders.marking import Marker
 from tinyrel.models.predict import predict_file
@@ -52,12 +53,17 @@ def throughput(queries, support):
             replace(q, extra={k: v for k, v in q.extra.items() if k != "broken"}) for q in queries
         )
         write_instances(whole, file)
+        # The encoder's passes are timed by themselves, since even a tiny one takes its share.
+        model, clock = shared_reader(bert).model, []
+        model.register_forward_pre_hook(lambda *_: clock.append(-time.process_time()))
+        model.register_forward_hook(lambda *_: clock.append(time.process_time()))
         ours = rate(len(queries), lambda: predict_file(file, support, out, encoder=bert))
         tokenizer, model = load_pretrained(bert)
         sample = sorted(texts[:: len(texts) // LOOPED + 1], key=len)
         loop = rate(len(sample), lambda: plain_loop(tokenizer, model, sample))
     print(f"{len(queries):,} candidates in {len(set(texts)):,} sentences, by CPU time")
-    print(f"predict: {ours:,.0f} a second; plain loop: {loop:,.0f}")
+    own = len(queries) / (len(queries) / ours - sum(clock))
+    print(f"predict: {ours:,.0f} a second, {own:,.0f} without the encoder; plain loop: {loop:,.0f}")
 
 
 def tokens(candidates, support):
