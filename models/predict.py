@@ -1,7 +1,7 @@
 """`tinyrel predict`: a file of queries, streamed through a Classifier."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from tinyrel.convert import input_files
-from tinyrel.formats import format_for, read_instances, write_instances
+from tinyrel.formats import format_for, write_instances
 from tinyrel.instance import Instance
 from tinyrel.io.writing import refuse_overwrite, write_json_lines
 from tinyrel.models.classifier import Classifier, Prediction
 from tinyrel.models.classifier.prediction import NO_EXAMPLES
 from tinyrel.runtime.progress import warn
 from tinyrel.schema import Schema
-from tinyrel.sources import Data, as_instances, source_path
+from tinyrel.sources import Data
 
 
 def predict_file(
@@ -44,7 +44,7 @@ def predict_file(
     strangers: Counter[str] = Counter()
 
     def predictions() -> Generator[Prediction, None, None]:
-        for prediction in classifier.predict(_read(queries), threshold):
+        for prediction in classifier.predict(queries, threshold):
             counts[prediction.label] += 1
             if prediction.unlabelled == NO_EXAMPLES:
                 strangers[_group_name(prediction.query)] += 1
@@ -58,17 +58,6 @@ def predict_file(
     for group, count in strangers.most_common():
         warn(f"No examples for the group {group}, so {count:,} queries got no label.")
     return counts
-
-
-def _read(queries: Data) -> Iterator[Instance]:
-    path = source_path(queries)
-    if path is None or not path.is_file() or path != Path(str(queries)):
-        yield from as_instances(queries)
-        return
-    notes: Counter[str] = Counter()
-    yield from read_instances(path, notes=notes)
-    for note, count in notes.items():
-        warn(f"{queries}: {count:,} {note}")
 
 
 def _group_name(query: Instance) -> str:

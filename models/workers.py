@@ -29,8 +29,13 @@ def map_with_models(
     in_order: bool = True,
 ) -> Iterator[Result]:
     """As `map_chunks`, with this machine's cores shared out among local workers."""
-    share_cores = partial(torch.set_num_threads, max(1, torch.get_num_threads() // workers))
-    return map_chunks(function, chunks, workers, scheduler, in_order=in_order, set_up=share_cores)
+    set_up = sharing_cores(workers)
+    return map_chunks(function, chunks, workers, scheduler, in_order=in_order, set_up=set_up)
+
+
+def sharing_cores(workers: int) -> Callable[[], None]:
+    """What each of so many local workers should run first."""
+    return partial(torch.set_num_threads, max(1, torch.get_num_threads() // workers))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from tinyrel.models.classifier.background import chance_of_nothing
+from tinyrel.errors import TinyrelError
+from tinyrel.models.classifier.background import are_candidates, chance_of_nothing
 from tinyrel.models.classifier.decision import lean_towards_facts, scores_of
 from tinyrel.models.classifier.features import Features
 from tinyrel.models.classifier.head import Head
@@ -24,7 +25,7 @@ from tinyrel.models.classifier.shares import query_shares, support_shares
 from tinyrel.models.classifier.statements import Statements
 from tinyrel.models.encoders.frozen.judge import Claim
 
-_LARGEST_SAMPLE = 3000
+_SMALLEST_SAMPLE, _LARGEST_SAMPLE = 30, 3000
 _EXAMPLES_JUDGED = 300
 
 
@@ -77,11 +78,11 @@ class Cascade:
             tested = self._held_out(self.head, shares)
         else:
             probabilities = self._with_unknown(torch.zeros(len(queries), self.menu.width), queries)
-        if self._statements is None and not self._lacks_nothing:
-            return probabilities, tested
         if self._lacks_nothing:
             tested = None
-        elif tested and self._statements:
+        if not (self._statements or (self._lacks_nothing and are_candidates(queries.instances))):
+            return probabilities, tested
+        if tested and self._statements:
             weighed = self._statements.weighed(tested.rows, tested.probabilities)
             tested = tested._replace(probabilities=weighed)
         return self._improved(queries, probabilities, budget), tested
@@ -100,7 +101,7 @@ class Cascade:
         if self._statements is None:
             return probabilities
         even = normalised(normalised(self.menu.is_fact) + normalised(self.menu.is_nothing))
-        unknown = (~self._known * even)[rows.groups]
+        unknown = (~self._known * even)[rows.groups] * rows.possible_options(self.menu)
         mixed = probabilities * (1 - unknown.sum(1, keepdim=True)).clamp(min=0) + unknown
         return normalised(mixed)
 
@@ -112,6 +113,11 @@ class Cascade:
             sample = order
         else:
             sample = _affordable(order, costs, budget // (4 if self.head else 2))[:_LARGEST_SAMPLE]
+        if not self.head and len(sample) < min(_SMALLEST_SAMPLE, len(queries)):
+            raise TinyrelError(
+                f"a judge's budget of {budget:,} statements is too small for so many labels: "
+                f"the student would learn from {len(sample)} queries"
+            )
         taught = self._teach(queries[sample], probabilities[sample])
         if len(sample) < len(queries) and not taught.equal(probabilities[sample]):
             probabilities = self._student(queries, sample, taught).where(

@@ -1,6 +1,7 @@
 """The few-shot classifier: from examples, statements or both, to a prediction for each query."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice
@@ -13,9 +14,10 @@ from torch import Tensor
 from tinyrel.errors import TinyrelError
 from tinyrel.evaluation.labelled import as_schema, load_labelled
 from tinyrel.evaluation.thresholds import PrecisionTable
+from tinyrel.formats import read_instances
 from tinyrel.instance import Instance
 from tinyrel.models.classifier.cascade import Cascade
-from tinyrel.models.classifier.decision import lean_towards_facts, scores_of
+from tinyrel.models.classifier.decision import lean_towards_facts, scores_of, with_doubt
 from tinyrel.models.classifier.grouping import Grouping
 from tinyrel.models.classifier.language_model import ask
 from tinyrel.models.classifier.menu import Menu, Option
@@ -27,13 +29,14 @@ from tinyrel.models.classifier.prediction import (
     UNDER_THE_THRESHOLD,
     Prediction,
 )
-from tinyrel.models.classifier.recipe import Recipe, Runner, sentence_keys
+from tinyrel.models.classifier.recipe import Recipe, sentence_keys
 from tinyrel.models.classifier.rows import Rows
+from tinyrel.models.classifier.runner import Runner
 from tinyrel.models.common.traits import is_chinese
 from tinyrel.models.methods.llm import Asker
 from tinyrel.models.parts import DataTraits
 from tinyrel.runtime.collector import collector_paused
-from tinyrel.runtime.progress import notice
+from tinyrel.runtime.progress import notice, warn
 from tinyrel.schema import REJECT, Schema
 from tinyrel.settings import validated
 from tinyrel.sources import Data, as_instances
@@ -41,6 +44,7 @@ from tinyrel.sources import Data, as_instances
 MAX_SUPPORT = 10_000
 _QUERIES_LOOKED_AT = 2000
 _LEAST_BUDGET = 2000
+_BUDGET_AN_OPTION = 200
 _QUERIES_A_STATEMENT = 8
 
 
@@ -82,7 +86,8 @@ class Classifier:
             self._start(self.support)
             self._refuse_other_kind(self.support)
             if not self.options.server:
-                self._cascade(pooled=False)
+                with self._runner.keeping_workers():
+                    self._cascade(pooled=False)
 
     def predict(self, queries: Data, threshold: float = 0) -> Iterator[Prediction]:
         """One for each query, in order, with no label where the best is under `threshold`.
@@ -90,18 +95,19 @@ class Classifier:
         Queries are taken many at a time, since how common a label is among them is evidence too.
         An iterator is read as the predictions are, so it may be of any length.
         """
-        remaining = queries if isinstance(queries, Iterator) else iter(as_instances(queries))
+        remaining = _streamed(queries)
         if self._recipe is None:
             if not (first := as_instances(list(islice(remaining, _QUERIES_LOOKED_AT)))):
                 return
             self._start(first)
             remaining = chain(first, remaining)
-        while True:
-            with collector_paused():
-                if not (window := as_instances(list(islice(remaining, self._window_size())))):
-                    return
-                predictions = self._predictions(window, threshold)
-            yield from predictions
+        with self._runner.keeping_workers():
+            while True:
+                with collector_paused():
+                    if not (window := as_instances(list(islice(remaining, self._window_size())))):
+                        return
+                    predictions = self._predictions(window, threshold)
+                yield from predictions
 
     def nearest(
         self, query: Instance | Mapping[str, Any], count: int = 3
@@ -159,6 +165,11 @@ class Classifier:
     def _examples(self, pooled: bool) -> tuple[Menu, list[Instance], list[int]]:
         """The options and the examples, with each example's row in the support set."""
         examples, rows = self._grouping.examples(pooled=pooled)
+        if len(examples) > MAX_SUPPORT:
+            raise TinyrelError(
+                f"the support set is over the limit of {MAX_SUPPORT:,} examples; "
+                "one without a group counts once for every group"
+            )
         language = None
         if self._reads_statements:
             language = "zh" if self.recipe.data.chinese else "en"
@@ -219,7 +230,9 @@ class Classifier:
             return rows.groups, scores_of(menu, answers, rows.groups, 0).nan_to_num(0), None
         budget = self.options.judge_budget
         if budget is None:
-            usual = max(_LEAST_BUDGET, len(queries) // _QUERIES_A_STATEMENT)
+            usual = max(
+                _LEAST_BUDGET, _BUDGET_AN_OPTION * menu.width, len(queries) // _QUERIES_A_STATEMENT
+            )
             budget = sys.maxsize if self.options.preset == "best" else usual
         # Without examples, the encoder is needed only if the judge cannot read every statement.
         if self.support or int(menu.is_fact[rows.groups].sum()) > budget:
@@ -228,12 +241,24 @@ class Classifier:
         lean = lean_towards_facts(menu, probabilities, rows.groups)
         nothing = float(menu.nothing(probabilities, rows.groups).mean())
         table = expected_precision(menu, tested, lean, nothing) if tested else None
-        return rows.groups, scores_of(menu, probabilities, rows.groups, lean), table
+        scores = scores_of(menu, probabilities, rows.groups, lean)
+        return rows.groups, with_doubt(menu, scores, rows.groups), table
 
     @cached_property
     def _asker(self) -> Asker:
         assert self.options.server
         return Asker(self.options.server, self.options.served_model)
+
+
+def _streamed(queries: Data) -> Iterator[Any]:
+    """A file is read row by row, and not as a source, whose labels would tell the rows' groups."""
+    if isinstance(queries, str | Path) and Path(queries).is_file():
+        notes: Counter[str] = Counter()
+        yield from read_instances(Path(queries), notes=notes)
+        for note, count in notes.items():
+            warn(f"{queries}: {count:,} {note}")
+    else:
+        yield from queries if isinstance(queries, Iterator) else as_instances(queries)
 
 
 def _prediction(

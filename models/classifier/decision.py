@@ -1,12 +1,15 @@
 """From the options' probabilities to scores in which each label has one direction."""
 
+import math
+
 import torch
 from torch import Tensor
 
-from tinyrel.models.classifier.menu import Menu
+from tinyrel.models.classifier.menu import Menu, normalised
 
 _USUAL_LIMIT = 1.0
 _FEW_QUERIES = 20
+_DOUBT = 0.4
 
 
 def lean_towards_facts(menu: Menu, probabilities: Tensor, groups: Tensor) -> float:
@@ -33,6 +36,14 @@ def scores_of(menu: Menu, probabilities: Tensor, groups: Tensor, lean: float) ->
     is_weaker = (probabilities < other) | ((probabilities == other) & menu.is_turned[groups])
     spare = (probabilities * is_weaker).sum(1, keepdim=True)
     nothing = menu.nothing(probabilities, groups)[:, None]
-    factor = (1 + spare / nothing.clamp(min=1e-12)) * torch.tensor(-lean).exp()
-    scores = probabilities * ~is_weaker * factor.where(menu.is_nothing[groups], 1)
+    for_nothing = probabilities * (1 + spare / nothing.clamp(min=1e-12)) * math.exp(-lean)
+    for_facts = probabilities * ~is_weaker
+    scores = torch.where(menu.is_nothing[groups], for_nothing, for_facts)
     return scores / scores.sum(1, keepdim=True)
+
+
+def with_doubt(menu: Menu, scores: Tensor, groups: Tensor) -> Tensor:
+    """A label that has no rival wins by default, which is no reason to be sure of it."""
+    is_unopposed = ((scores > 0).sum(1) == 1) & (menu.nothing(scores, groups) == 0)
+    doubt = _DOUBT * normalised(menu.is_nothing[groups] & is_unopposed[:, None])
+    return scores * (1 - doubt.sum(1, keepdim=True)) + doubt

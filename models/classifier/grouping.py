@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tinyrel.evaluation.matching import Labels
 from tinyrel.instance import Instance
 from tinyrel.schema import Schema
 
@@ -12,6 +13,7 @@ Types = tuple[str | None, str | None]
 class Grouping:
     def __init__(self, support: Sequence[Instance], schema: Schema | None) -> None:
         self._support, self._schema = support, schema
+        self._labels = Labels(schema)
         found: dict[Types, set[str | None]] = {}
         for example in support:
             found.setdefault(_types(example), set()).add(example.group)
@@ -21,6 +23,7 @@ class Grouping:
             if group and not others and None not in types
         }
         for described in schema.groups if schema and not schema.is_events else ():
+            self._groups.pop((described.tail, described.head), None)
             self._groups[described.head, described.tail] = described.name
         self._has_groups = schema is not None or any(example.group for example in support)
         self._is_complete = bool(self._groups) and all(example.group for example in support)
@@ -53,13 +56,22 @@ class Grouping:
         If `pooled`, they lose their groups. Otherwise one without a group serves every group.
         """
         support = self._support
-        rows = list(range(len(support)))
+        # Some datasets list a fact's other direction as NA. Here a pair has one label, not two.
+        reversed_facts = {each.turned().identity for each in support if self._is_fact(each)}
+        rows = [
+            row
+            for row, each in enumerate(support)
+            if self._is_fact(each) or each.trigger or each.identity not in reversed_facts
+        ]
         if pooled:
-            return [replace(example, group=None) for example in support], rows
+            return [replace(support[row], group=None) for row in rows], rows
         loose = [row for row in rows if support[row].group is None]
         groups = dict.fromkeys(example.group for example in support if example.group)
         copies = [replace(support[row], group=group) for group in groups for row in loose]
-        return [*support, *copies], rows + loose * len(groups)
+        return [support[row] for row in rows] + copies, rows + loose * len(groups)
+
+    def _is_fact(self, example: Instance) -> bool:
+        return self._labels.states_a_fact(example.group, str(example.label))
 
 
 def _types(instance: Instance) -> Types:

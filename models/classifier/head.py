@@ -15,6 +15,8 @@ _PENALTY = 0.3
 # How much an example counts for another group, where one of the group's own counts 1.
 _ACROSS_GROUPS = 0.7
 _GROUP_OFFSET = 1.0
+# Past this many rows the kernel takes gigabytes, and there are enough of each direction anyway.
+_MOST_ROWS = 6000
 _UNSEEN_COUNT = 0.1
 _ROWS_AT_ONCE = 1024
 
@@ -26,6 +28,7 @@ def _prior(options: float) -> list[tuple[float, float]]:
     return [
         (scale, scale / 3),  # The ridge's output.
         (-1.0, 0.15),  # A label's number of examples, which by itself raises that output.
+        (scale, scale / 3),  # The output of a label with far fewer examples, which stays low.
         (0.0, 1.0),  # Stating no fact.
         (0.0, 2.0),  # The output for stating no fact. It says less: such examples have no pattern.
         (0.3, 0.3),  # Stating no fact, for mentions that are far apart.
@@ -46,8 +49,7 @@ class Head:
         self.vectors = features.fitted(examples.encoded, examples.can_turn)
         self.counts = _both_ways(menu, examples, targets)
         """[groups, options]: the examples of each. One that can turn is half in each direction."""
-        is_mirrored = menu.mirrors != torch.arange(menu.width)
-        self._sizes = self.counts + self.counts.gather(1, menu.mirrors) * is_mirrored
+        self._sizes = self.counts + self.counts.gather(1, menu.mirrors) * menu.has_mirror
         # A group can learn what states no fact from the examples of other groups.
         taught = torch.isin(menu.meanings, menu.meanings[self.counts > 0])
         self.knows = (self._sizes > 0) | (
@@ -89,11 +91,19 @@ class Head:
     def _fit(self, examples: Rows, targets: Tensor) -> Tensor:
         """Learn each example in both directions. Returns their held-out outputs [n, options]."""
         menu, turnable = self._menu, examples.can_turn
-        given, turned = examples.encoded, examples.encoded[turnable]
+        as_given = torch.ones_like(turnable)
+        if len(examples) + turnable.sum() > _MOST_ROWS:
+            coins = torch.rand(len(examples), generator=torch.Generator().manual_seed(0)) < 0.5
+            turnable = turnable & coins
+            as_given = ~turnable
+        given, turned = examples.encoded[as_given], examples.encoded[turnable]
         vectors = torch.cat([self.vectors(given, False), self.vectors(turned, True)])
-        groups = torch.cat([examples.groups, examples.groups[turnable]])
-        options = torch.cat([targets, menu.mirrors[examples.groups, targets][turnable]])
-        sentences = examples.sentences()
+        rows = torch.cat([as_given.nonzero(), turnable.nonzero()])[:, 0]
+        groups = examples.groups[rows]
+        # For each row, the option that answers to each option of its example.
+        places = menu.mirrors[groups]
+        places[: len(given)] = torch.arange(menu.width)
+        options = places.gather(1, targets[rows, None])[:, 0]
 
         kernel = vectors @ vectors.T
         for group in groups.unique():
@@ -104,7 +114,7 @@ class Head:
             kernel,
             one_hot(menu.meanings[groups, options], menu.meaning_count).float(),
             _PENALTY * importance.mean() / importance,
-            torch.cat([sentences, sentences[turnable]]),
+            examples.sentences()[rows],
         )
         self._linear: list[tuple[Tensor, Tensor]] = []
         for group, meanings in enumerate(menu.meanings):
@@ -112,19 +122,19 @@ class Head:
             weights = vectors.T @ (own * _closeness(members)[:, None])
             self._linear.append((weights, _GROUP_OFFSET * own[members].sum(0)))
 
-        outputs, reverse = held_out.gather(1, menu.meanings[groups]).split(
-            [len(given), len(turned)]
-        )
-        reverse = reverse.gather(1, menu.mirrors[examples.groups[turnable]])
-        outputs[turnable] = (outputs[turnable] + reverse) / 2
-        return outputs
+        outputs = held_out.gather(1, menu.meanings[groups].gather(1, places))
+        totals = torch.zeros(len(examples), menu.width).index_add_(0, rows, outputs)
+        return totals / rows.bincount()[:, None]
 
     def _evidence(self, outputs: Tensor, rows: Rows) -> Tensor:
-        """[n, options, 5]"""
+        """[n, options, 6]"""
         is_nothing = self._menu.is_nothing[rows.groups].float()
+        sizes = self._sizes.clamp(min=1)
+        rarity = (1 / sizes - 1 / sizes.amax(1, keepdim=True)) * self._menu.is_fact
         parts = [
             outputs,
-            self._sizes.clamp(min=1).log()[rows.groups],
+            sizes.log()[rows.groups],
+            outputs * rarity[rows.groups],
             is_nothing,
             is_nothing * (outputs - self._typical_nothing),
             is_nothing * (rows.distances - self._typical_distance)[:, None],
@@ -132,7 +142,8 @@ class Head:
         return torch.stack(parts, 2)
 
     def _known_only(self, likelihoods: Tensor, rows: Rows) -> Tensor:
-        return likelihoods.masked_fill(~self.knows[rows.groups], -torch.inf)
+        is_possible = self.knows[rows.groups] & rows.possible_options(self._menu)
+        return likelihoods.masked_fill(~is_possible, -torch.inf)
 
 
 def _closeness(members: Tensor) -> Tensor:

@@ -125,6 +125,7 @@ class Menu:
                     self.mirrors[group, places[option.label]] = place
         self.meaning_count = len(meanings)
         self.is_offered = self.is_fact | self.is_nothing
+        self.has_mirror = self.mirrors != torch.arange(self.width)
         self.is_turned = self.mirrors < torch.arange(self.width)
 
     def number_of(self, group: str | None) -> int | None:

@@ -9,7 +9,8 @@ UNDER_THE_THRESHOLD = "under the threshold"
 NO_EXAMPLES = "no examples for this group"
 NO_ANSWER = "the language model named no label"
 
-_OWN_FIELDS = ("scores", "confidence", "precision", "unlabelled", "na", "symmetric")
+_SIGNS_OF_A_PREDICTION = ("scores", "confidence", "unlabelled")
+_OWN_FIELDS = (*_SIGNS_OF_A_PREDICTION, "precision", "turned", "na", "symmetric")
 _OTHER_ROLE = {"head": "tail", "tail": "head"}
 
 
@@ -50,11 +51,11 @@ class Prediction:
     def _fields(self) -> dict[str, Any]:
         fields, gold = dict(self.query.extra), self.query.label
         was_turned = False
-        if _is_a_prediction(self.query):
-            # Its label was a model's, and its `gold` may be for the other direction.
+        if not fields.keys().isdisjoint(_SIGNS_OF_A_PREDICTION):
+            if _is_a_prediction(self.query):
+                # Its `gold`, if it has one, may be for the other direction.
+                gold, was_turned = None, self.query.is_flagged("turned")
             fields = {name: value for name, value in fields.items() if name not in _OWN_FIELDS}
-            gold, was_turned = None, self.query.is_flagged("turned")
-            fields.pop("turned", None)
         if self.turned:
             fields = {_exchanged(name): value for name, value in fields.items()}
         if gold is not None:
@@ -71,9 +72,11 @@ class Prediction:
 
 
 def _is_a_prediction(query: Instance) -> bool:
-    """A row whose label somebody has corrected since is not."""
+    """Whether its label is a model's. One that somebody has corrected since is not."""
     scores = query.extra.get("scores")
-    return isinstance(scores, dict) and query.label in (None, next(iter(scores), None))
+    if isinstance(scores, dict):
+        return query.label in (None, next(iter(scores), None))
+    return "confidence" in query.extra or "unlabelled" in query.extra  # As in a table.
 
 
 def _exchanged(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Which models a classifier runs, and their slow work, here or on other processes."""
+"""Which models a classifier runs, and their slow work."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -26,16 +26,11 @@ from tinyrel.models.model_folder import load_model, read_stored_model, sentence_
 from tinyrel.models.parts import DataTraits, Preset
 from tinyrel.models.presets import resolve
 from tinyrel.models.training.fitting import build_model
-from tinyrel.models.workers import Parcel, map_with_models
-from tinyrel.runtime.progress import progress_bar
+from tinyrel.models.workers import Parcel
 
-_INSTANCES_A_CHUNK = 4096
-_CLAIMS_A_CHUNK = 2048
-_CHUNKS_A_WORKER = 8
-_SMALLEST_CHUNK = 64
 # Added to a judge's log-odds. The English ones want more proof than annotators do, and the other
 # wants less. Examples correct this; it decides where there are none.
-_STRICTNESS = {ENGLISH_JUDGE: 2.0, ENGLISH_LARGE_JUDGE: 2.0, MULTILINGUAL_JUDGE: -2.0}
+_LENIENCY = {ENGLISH_JUDGE: 2.0, ENGLISH_LARGE_JUDGE: 2.0, MULTILINGUAL_JUDGE: -2.0}
 
 
 @dataclass(frozen=True)
@@ -92,8 +87,7 @@ class Recipe:
             model.encoder.forget_instances()
         return model
 
-    def encode(self, job: tuple[list[Instance], bool]) -> Tensor:
-        instances, keep = job
+    def encode(self, instances: list[Instance], keep: bool) -> Tensor:
         return self.features.encode(instances, keep=keep)
 
     def log_odds(self, claims: list[Claim]) -> Tensor:
@@ -101,7 +95,12 @@ class Recipe:
         judge = shared_judge(self._paths.get("judge", self.judge))
         # The judge's budget keeps its answers few, and they are dear.
         judged = judge.judge(claims, choose_device(self.device), keep=True)
-        return judged.log_odds.cpu() + _STRICTNESS.get(self.judge, 0)
+        return judged.log_odds.cpu() + _LENIENCY.get(self.judge, 0)
+
+    def work(self, job: tuple[Any, ...]) -> Tensor:
+        """What a worker runs. A job is one of the two methods above, and its arguments."""
+        method, *arguments = job
+        return method(self, *arguments)
 
     def packed(self) -> "Recipe":
         """With copies of its folders, for machines that cannot read this one's disk."""
@@ -132,42 +131,3 @@ class Recipe:
 
 def sentence_keys(support: Sequence[Instance]) -> frozenset[str]:
     return frozenset(map(sentence_key, support))
-
-
-class Runner:
-    """Does a recipe's work in chunks: on `workers` local processes, or on a Dask cluster."""
-
-    def __init__(self, recipe: Recipe, workers: int, scheduler: str | None) -> None:
-        self._recipe = recipe.packed() if scheduler else recipe
-        self._workers, self._scheduler = workers, scheduler
-
-    def encode(self, instances: Sequence[Instance], *, keep: bool) -> Tensor:
-        """There must be at least one instance."""
-        texts = [instance.text for instance in instances]
-        # The pairs of one sentence must meet in a chunk, and sentences of one length in a batch.
-        order = sorted(range(len(texts)), key=lambda row: (len(texts[row]), texts[row]))
-        chunks = self._chunks(order, _INSTANCES_A_CHUNK)
-        jobs = (([instances[row] for row in chunk], keep) for chunk in chunks)
-        results = map_with_models(self._recipe.encode, jobs, self._workers, self._scheduler)
-        encoded = None
-        with progress_bar("Reading", len(order)) as advance:
-            for chunk, result in zip(chunks, results, strict=True):
-                if encoded is None:
-                    encoded = result.new_empty(len(order), *result.shape[1:])
-                encoded[chunk] = result
-                advance(len(chunk))
-        assert encoded is not None
-        return encoded
-
-    def log_odds(self, claims: list[Claim]) -> Tensor:
-        if not claims:
-            return torch.zeros(0)
-        chunks = self._chunks(claims, _CLAIMS_A_CHUNK)
-        work = self._recipe.log_odds
-        return torch.cat(list(map_with_models(work, chunks, self._workers, self._scheduler)))
-
-    def _chunks(self, items: list[Any], size: int) -> list[list[Any]]:
-        if self._workers > 1 or self._scheduler:
-            even = len(items) // (self._workers * _CHUNKS_A_WORKER)
-            size = min(size, max(even, _SMALLEST_CHUNK))
-        return [items[first : first + size] for first in range(0, len(items), size)]

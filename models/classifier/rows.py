@@ -53,6 +53,10 @@ class Rows:
     def _tensors(self) -> list[Any]:
         return [getattr(self, field.name) for field in fields(self)[1:]]
 
+    def possible_options(self, menu: Menu) -> Tensor:
+        """[rows, options]: a pair of two types cannot take the turned ones."""
+        return self.can_turn[:, None] | ~menu.is_turned[self.groups]
+
     def sentences(self) -> Tensor:
         """[rows]: a number that is equal for rows that share a sentence."""
         numbers: dict[str, int] = {}

@@ -21,7 +21,7 @@ _PRIOR_WEIGHT, _FEW_EXAMPLES, _FEW_QUERIES = 0.25, 25, 10
 
 def support_shares(head: Head, menu: Menu) -> Tensor:
     """[groups, options]: the first guess. A group that the head knows nothing of has zeros."""
-    directions = 1 + (menu.mirrors != torch.arange(menu.width))
+    directions = torch.where(menu.has_mirror, 2, 1)
     extra = _EXTRA_EXAMPLES / directions * head.knows
     return normalised(head.counts + extra)
 

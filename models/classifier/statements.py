@@ -36,8 +36,7 @@ class Statements:
     def worth_reading(self, rows: Rows, probabilities: Tensor) -> Tensor:
         """[n, options]. Each costs a pass of the judge."""
         menu = self._menu
-        is_possible = rows.can_turn[:, None] | ~menu.is_turned[rows.groups]
-        facts = probabilities * (menu.is_fact[rows.groups] & is_possible)
+        facts = probabilities * (menu.is_fact[rows.groups] & rows.possible_options(menu))
         is_likely = facts >= _OUTCLASSED * facts.amax(1, keepdim=True)
         is_open = facts.sum(1, keepdim=True) >= _DISMISSED
         return (facts > 0) & is_open & (is_likely | ~self._known[rows.groups])

@@ -58,11 +58,12 @@ def test_graphml_has_a_node_for_each_entity_and_an_edge_for_each_fact(tmp_path):
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
 def test_predictions_in_a_table_give_the_same_facts(tmp_path, suffix):
     rows = [
-        predicted("Ann met Bo.", "Ann", "Bo", "knows", symmetric=True, precision=0.95),
+        predicted("Ann met Bo.", "Ann", "Bo", "knows", precision=0.95),
         predicted("Bo wrote to Annie.", "Bo", "Annie", "knows", tail_name="Ann", precision=0.9),
         predicted("Cy met Di.", "Cy", "Di", "knows", broken=True, precision=0.9),
         predicted("Ed met Flo.", "Ed", "Flo", "knows", 0.4, precision=0.6),
     ]
+    rows = [row | {"symmetric": True} for row in rows]
     write_instances(as_instances(rows), path := tmp_path / f"predicted.{suffix}")
     (fact,) = find_facts(path, precision=0.9)
     assert fact.count == 2 and [fact] == find_facts(rows, precision=0.9)

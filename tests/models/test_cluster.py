@@ -24,7 +24,7 @@ from tinyrel.io.reading import read_json, text_encoding
 from tinyrel.io.writing import write_json_lines
 from tinyrel.models import predict
 from tinyrel.models.benchmark import run_benchmark
-from tinyrel.models.classifier import recipe
+from tinyrel.models.classifier import runner
 from tinyrel.models.experiment import run_experiment
 from tinyrel.models.model_folder import train_model
 from tinyrel.runtime import cluster as cluster_module
@@ -142,7 +142,7 @@ def test_predict_sends_its_model_and_survives_a_killed_worker(cluster, toy, tiny
     write_instances(toy(), Path("support.jsonl"))
     write_instances(toy(seed=1), Path("queries.jsonl"))
     train_model("support.jsonl", "model", encoder="bert", steps=2)
-    monkeypatch.setattr(recipe, "_INSTANCES_A_CHUNK", 10)
+    monkeypatch.setattr(runner, "_INSTANCES_A_CHUNK", 10)
 
     def run(out, **options):
         predict.predict_file("queries.jsonl", "support.jsonl", out, **options)

@@ -17,11 +17,12 @@ from tinyrel.campaign.vote_tables import import_votes
 from tinyrel.cli import app
 from tinyrel.formats import read_instances
 from tinyrel.io.tables import write_table
-from tinyrel.models.classifier import Classifier, cross_validate, learning_curve
+from tinyrel.models.classifier import Classifier, cross_validate, learning_curve, runner
 from tinyrel.models.classifier.cross_validation import as_candidate
 from tinyrel.models.classifier.recipe import Recipe
 from tinyrel.models.classifier.regression import kernel_ridge, softmax_regression
 from tinyrel.models.predict import predict_file
+from tinyrel.runtime.parallel import open_pool
 from tinyrel.schema import filled
 
 # The words between two firms, the label, and whether the second firm is the head.
@@ -66,7 +67,11 @@ def firms(sizes, seed=0):
                 Span(text.index(w), text.index(w) + len(w), w, "firm") for w in (first, second)
             ]
             head, tail = reversed(spans) if is_backwards else spans
-            rows.append(Instance(text=text, head=head, tail=tail, label=label, group="F-F"))
+            rows.append(
+                Instance(
+                    text=text, head=head, tail=tail, label=label, group="F-F", extra={"score": 1}
+                )
+            )
     rng.shuffle(rows)
     return rows
 
@@ -154,6 +159,40 @@ def test_no_na_is_invented_where_every_query_has_a_label(sizes):
     assert [p.label for p in predictions] == [row.label for row in gold]
 
 
+def test_queries_in_another_style_are_not_na_unless_they_are_a_corpus():
+    gold = [replace(row, extra={}) for row in firms(CORPUS, seed=1)]
+    assert "NA" not in {p.label for p in predicted(firms({"bought": 12, "sued": 12}), gold)}
+
+
+def test_a_fact_whose_other_direction_is_listed_as_na_stays_a_fact():
+    support, gold = firms({"bought": 8, "NA": 8}), firms({"bought": 6}, seed=1)
+    reverses = [replace(r.turned(), id="", label="NA") for r in support if r.label == "bought"]
+    assert predicted(support + reverses, gold) == predicted(support, gold)
+
+
+def test_a_large_support_set_learns_each_example_in_one_direction(monkeypatch):
+    monkeypatch.setattr("tinyrel.models.classifier.head._MOST_ROWS", 50)
+    gold = firms({"bought": 10, "sued": 10, "NA": 20}, seed=1)
+    predictions = predicted(firms({"bought": 24, "sued": 24, "NA": 24}), gold)
+    assert scored(predictions, gold).f1 == 1
+    assert max(prediction.precision or 0 for prediction in predictions) > 0.95
+
+
+def test_correcting_a_row_that_was_na_keeps_its_new_label_a_fact(save):
+    gold = firms({"bought": 4, "NA": 1}, seed=1)
+    rows = [p.instance for p in predicted(firms({"bought": 8, "NA": 8}), gold)]
+    assert evaluate([replace(row, label="bought") for row in rows], gold).predicted == 5
+
+
+def test_workers_start_once_and_change_nothing(monkeypatch):
+    support, gold, started = firms({"bought": 4, "NA": 4}), firms(CORPUS, seed=1), []
+    monkeypatch.setattr("tinyrel.models.classifier.features._PAIRS_AT_ONCE", 150)
+    monkeypatch.setattr(runner, "_SMALLEST_CHUNK", 50)
+    monkeypatch.setattr(runner, "open_pool", lambda *given: started.append(1) or open_pool(*given))
+    assert predicted(support, gold, workers=2) == predicted(support, gold)
+    assert len(started) == 1
+
+
 def test_closed_adds_no_na():
     predictions = predicted(firms({"bought": 12, "sued": 12}), firms(CORPUS, seed=1), closed=True)
     assert {label for p in predictions for label in p.scores} == {"bought", "sued"}
@@ -217,6 +256,11 @@ def test_a_student_takes_over_where_the_judges_budget_ends(judged, sizes):
     assert scored(predictions, gold).f1 > 0.95
 
 
+def test_a_budget_that_cannot_teach_a_student_is_refused(judged):
+    with pytest.raises(TinyrelError, match="would learn from 10 queries"):
+        predicted(None, firms(CORPUS), schema=SCHEMA, judge_budget=100)
+
+
 def test_examples_outweigh_a_statement_that_says_the_wrong_thing(judged):
     labels = [label.model_dump() for label in SCHEMA.groups[0].labels]
     labels[0]["statement"] = "{tail} bought {head}"
@@ -275,9 +319,10 @@ def test_every_field_is_kept_and_the_label_becomes_gold(name, save, tmp_path):
         assert wanted.items() <= row.extra.items()
 
 
-def test_predicting_again_keeps_the_gold_and_not_the_old_prediction(save, tmp_path):
+@pytest.mark.parametrize("name", ["first.jsonl", "first.csv"])
+def test_predicting_again_keeps_the_gold_and_not_the_old_prediction(name, tmp_path):
     gold, support = firms({"bought": 4, "NA": 2}, seed=1), firms({"bought": 8, "NA": 8})
-    first, second = tmp_path / "first.jsonl", tmp_path / "second.jsonl"
+    first, second = tmp_path / name, tmp_path / "second.jsonl"
     predict_file(
         [*gold, as_candidate(firms({"bought": 1}, 2)[0])], support, first, encoder="ngrams"
     )
@@ -306,6 +351,9 @@ def test_a_group_with_one_label_answers_with_it():
     lonely = [replace(row, group="other") for row in firms({"sued": 6})]
     gold = [replace(row, group="other") for row in firms({"sued": 6}, seed=1)]
     assert {p.label for p in predicted(firms({"bought": 6, "NA": 6}) + lonely, gold)} == {"sued"}
+    # With no NA example anywhere, nothing weighs against it.
+    for prediction in predicted(firms({"bought": 6}) + lonely, gold):
+        assert prediction.scores == pytest.approx({"sued": 0.6, "NA": 0.4})
 
 
 def test_the_precision_promised_is_that_of_the_labels():

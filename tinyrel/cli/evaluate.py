@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tinyrel.cli.predict import Device, Encoder, Judge, Model, Preset, Statements
+from tinyrel.cli.predict import Closed, Device, Encoder, Judge, Model, Preset, Statements
 
 app = typer.Typer()
 
@@ -35,6 +35,7 @@ def evaluate(
     encoder: Encoder = None,
     statements: Statements = None,
     judge: Judge = None,
+    closed: Closed = False,
     device: Device = None,
 ) -> None:
     """Precision, recall and F1 of predicted facts, and the worst mistakes.
@@ -59,6 +60,7 @@ def evaluate(
         "encoder": encoder,
         "statements": statements,
         "judge": judge,
+        "closed": closed or None,
     }
     if gold is None and not holds_predictions(predicted):
         from tinyrel.models.classifier import cross_validate

@@ -20,6 +20,7 @@ Statements = Annotated[
     bool | None,
     Option(help="Read the schema's statements. [default: yes, but not with --encoder or --model]"),
 ]
+Closed = Annotated[bool, Option("--closed", help="Every query has one of the labels: add no NA.")]
 Judge = Annotated[
     str | None, Option(help="An entailment model for the statements. [default: by language]")
 ]
@@ -74,11 +75,9 @@ def predict(
     judge: Judge = None,
     judge_budget: Annotated[
         int | None,
-        Option(min=100, help="Statements to judge. [default: 2,000, or 1 for 8 queries if more]"),
+        Option(min=100, help="Statements to judge. [default: 2,000, or more for many queries]"),
     ] = None,
-    closed: Annotated[
-        bool, Option("--closed", help="Every query has one of the labels: add no NA.")
-    ] = False,
+    closed: Closed = False,
     cache: Annotated[
         bool, Option("--cache", help="Keep the queries' features on disk, for a quick rerun.")
     ] = False,

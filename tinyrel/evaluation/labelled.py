@@ -6,6 +6,7 @@ from pathlib import Path
 from tinyrel.errors import input_error
 from tinyrel.instance import Instance
 from tinyrel.schema import REJECT, Schema, default_schema, is_na, load_schema
+from tinyrel.selection import chosen_by
 from tinyrel.sources import Data, Source, as_instances, load_source, source_path
 
 
@@ -40,6 +41,9 @@ def load_labelled(data: Data, schema: Schema | str | Path | None = None) -> Sour
 def holds_predictions(data: Data) -> bool:
     """Whether the labels are a model's, to judge by the scores beside them."""
     rows = as_instances(data)
+    # A campaign's candidates may have been predictions, and keep their scores.
+    if any(chosen_by(row) and row.label and "gold" not in row.extra for row in rows):
+        return False
     return all("scores" in row.extra or "confidence" in row.extra for row in rows if row.label)
 
 

@@ -1,6 +1,7 @@
 """Lining up predictions and gold labels by their mentions, whatever their ids and their order."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -37,12 +38,19 @@ class Labels:
     """
 
     def __init__(self, schema: Schema | None, predictions: Iterable[Instance] = ()) -> None:
-        self._marked: set[tuple[str, str | None, str | None]] = set()
+        rows: Counter[tuple[str | None, str | None]] = Counter()
+        flags: Counter[tuple[str, str | None, str | None]] = Counter()
         for row in predictions:
+            rows[row.group, row.label] += 1
             for flag in ("na", "symmetric"):
-                if flag in row.extra and row.is_flagged(flag):
-                    # A row that names no group, such as a gold one, goes by the label alone.
-                    self._marked.update([(flag, row.group, row.label), (flag, None, row.label)])
+                if flag in row.extra and row.is_flagged(flag) and not _is_corrected(row):
+                    flags[flag, row.group, row.label] += 1
+        self._marked: set[tuple[str, str | None, str | None]] = set()
+        for (flag, group_name, name), count in flags.items():
+            # A few flags may be left over on rows whose label somebody has corrected.
+            if count > rows[group_name, name] / 2:
+                # A row that names no group, such as a gold one, goes by the label alone.
+                self._marked.update([(flag, group_name, name), (flag, None, name)])
         self._known: dict[tuple[str | None, str], Label] = {}
         for group in schema.groups if schema else ():
             for label in group.labels:
@@ -60,6 +68,11 @@ class Labels:
     def is_symmetric(self, group: str | None, name: str) -> bool:
         label = self.find(group, name)
         return (label is not None and label.symmetric) or ("symmetric", group, name) in self._marked
+
+
+def _is_corrected(prediction: Instance) -> bool:
+    scores = prediction.extra.get("scores")
+    return isinstance(scores, Mapping) and prediction.label != next(iter(scores), prediction.label)
 
 
 def match(predicted: Iterable[Instance], gold: Iterable[Instance], labels: Labels) -> list[Pair]:

@@ -59,26 +59,34 @@ def map_chunks(
     if workers == 1 and scheduler is None:
         yield from map(function, chunks)
         return
+    with open_pool(function, workers, scheduler, set_up) as pool:
+        yield from map_on(pool, chunks, in_order=in_order)
+
+
+def map_on(pool: Pool, chunks: Iterable[object], *, in_order: bool = True) -> Iterator[Any]:
+    """As `map_chunks`, on a pool that can be used again."""
     remaining = iter(chunks)
     running: list[Any] = []
-    with _open_pool(pickle.dumps(function), workers, scheduler, set_up) as pool:
-        while True:
-            # A second chunk keeps a worker busy while an earlier, slower one is awaited.
-            room = max(pool.size(), 1) * (2 if in_order else 1) - len(running)
-            running += map(pool.submit, islice(remaining, max(room, 0)))
-            if not running:
-                return
-            if finished := pool.finished(running[:1] if in_order else running):
-                future, result = finished
-                running.remove(future)
-                yield result
+    while True:
+        # A second chunk keeps a worker busy while an earlier, slower one is awaited.
+        room = max(pool.size(), 1) * (2 if in_order else 1) - len(running)
+        running += map(pool.submit, islice(remaining, max(room, 0)))
+        if not running:
+            return
+        if finished := pool.finished(running[:1] if in_order else running):
+            future, result = finished
+            running.remove(future)
+            yield result
 
 
-def _open_pool(
-    function: bytes, workers: int, scheduler: str | None, set_up: Callable[[], object] | None
+def open_pool(
+    function: Callable[..., Any],
+    workers: int,
+    scheduler: str | None,
+    set_up: Callable[[], object] | None,
 ) -> AbstractContextManager[Pool]:
     if scheduler is None:
-        return _open_processes(function, workers, set_up)
+        return _open_processes(pickle.dumps(function), workers, set_up)
     if workers != 1:
         raise TinyrelError("a cluster has its own workers: give --workers or --scheduler, not both")
     if not find_spec("distributed"):
@@ -87,7 +95,7 @@ def _open_pool(
         )
     from tinyrel.runtime.cluster import open_cluster
 
-    return open_cluster(scheduler, run_chunk, function)
+    return open_cluster(scheduler, run_chunk, pickle.dumps(function))
 
 
 _unpickled = lru_cache(maxsize=2)(pickle.loads)
