@@ -71,7 +71,9 @@ def instances(data: Path, *, candidates: int, dataset: int, support: int, querie
     found, rng = list(read_instances(Path("candidates.jsonl"))), random.Random(0)
     assert len(found) == candidates
     groups = default_schema().groups_by_name
-    true = [replace(one, label=rng.choice(groups[one.group].labels).name) for one in found]
+    # A pair that is found under two groups is one item of a campaign, and has the first's labels.
+    items = [one for one in found if one.id == one.identity]
+    true = [replace(one, label=rng.choice(groups[one.group].labels).name) for one in items]
     write_votes(Path("votes.csv"), true, 3)
 
     classes = cycle((group, label) for group in groups.values() for label in group.labels)
@@ -115,10 +117,14 @@ def names_and_events() -> None:
 
 def finished_runs(episodes: int) -> None:
     """Two runs of unequal length, so that `compare` must read their episodes to pair them."""
-    from tinyrel.models.benchmark import run_benchmark
+    from tinyrel import TextMethod, run_benchmark
+
+    class Guesses(TextMethod):
+        def score(self, support, queries):
+            return [[random.random() for _ in support] for _ in queries]
 
     for name, count in {"run-a": episodes, "run-b": episodes - 1}.items():
-        run_benchmark("dataset.jsonl", name, encoder="ngrams", steps=0, shots=5, episodes=count)
+        run_benchmark("dataset.jsonl", name, method=Guesses, shots=5, episodes=count)
 
 
 def answers() -> None:
