@@ -1,6 +1,5 @@
 """The few-shot classifier: from examples, statements or both, to a prediction for each query."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -13,22 +12,17 @@ from torch import Tensor
 
 from tinyrel.errors import TinyrelError
 from tinyrel.evaluation.labelled import as_schema, load_labelled
-from tinyrel.evaluation.thresholds import PrecisionTable
 from tinyrel.formats import read_instances
 from tinyrel.instance import Instance
+from tinyrel.models.classifier.answers import Scored, answers
 from tinyrel.models.classifier.cascade import Cascade
 from tinyrel.models.classifier.decision import lean_towards_facts, scores_of, with_doubt
-from tinyrel.models.classifier.grouping import Grouping
+from tinyrel.models.classifier.grouping import Grouping, Placed
 from tinyrel.models.classifier.language_model import ask
-from tinyrel.models.classifier.menu import Menu, Option
+from tinyrel.models.classifier.menu import Menu
 from tinyrel.models.classifier.options import Options
 from tinyrel.models.classifier.precision import expected_precision
-from tinyrel.models.classifier.prediction import (
-    NO_ANSWER,
-    NO_EXAMPLES,
-    UNDER_THE_THRESHOLD,
-    Prediction,
-)
+from tinyrel.models.classifier.prediction import NO_EXAMPLES, Prediction
 from tinyrel.models.classifier.recipe import Recipe, sentence_keys
 from tinyrel.models.classifier.rows import Rows
 from tinyrel.models.classifier.runner import Runner
@@ -43,9 +37,6 @@ from tinyrel.sources import Data, as_instances
 
 MAX_SUPPORT = 10_000
 _QUERIES_LOOKED_AT = 2000
-_LEAST_BUDGET = 2000
-_BUDGET_AN_OPTION = 200
-_QUERIES_A_STATEMENT = 8
 
 
 class Classifier:
@@ -117,7 +108,7 @@ class Classifier:
         if not self.support:
             return []
         self._refuse_other_kind([given])
-        group = self._grouping.placed(given)[0].group
+        group = self._grouping.placed(given).query.group
         rows = [
             n for n, each in enumerate(self.support) if group is None or each.group in (group, None)
         ]
@@ -198,42 +189,22 @@ class Classifier:
                 waiting.setdefault(self._grouping.is_pooled(query), []).append(row)
         for pooled, rows in waiting.items():
             menu = self._examples(pooled)[0] if self.options.server else self._cascade(pooled).menu
-            rows = [row for row in rows if menu.number_of(placed[row][0].group) is not None]
+            rows = [row for row in rows if menu.number_of(placed[row].query.group) is not None]
             if rows:
-                answers = self._answers(menu, pooled, [placed[row] for row in rows], threshold)
-                for row, prediction in zip(rows, answers, strict=True):
+                some = [placed[row] for row in rows]
+                found = answers(menu, some, self._scores(menu, pooled, some), threshold)
+                for row, prediction in zip(rows, found, strict=True):
                     predictions[row] = prediction
         return predictions
 
-    def _answers(
-        self, menu: Menu, pooled: bool, placed: list[tuple[Instance, bool]], threshold: float
-    ) -> Iterator[Prediction]:
+    def _scores(self, menu: Menu, pooled: bool, placed: list[Placed]) -> Scored:
         queries = [query.turned() if backwards else query for query, backwards in placed]
-        groups, scores, table = self._scores(menu, pooled, queries)
-        ranked, order = scores.double().sort(descending=True, stable=True)
-        lists = groups.tolist(), order.tolist(), ranked.round(decimals=6).tolist()
-        counts = (ranked > 0).sum(1).tolist()
-        for (query, backwards), count, group, places, values in zip(
-            placed, counts, *lists, strict=True
-        ):
-            options = [menu.options[group][place] for place in places[:count]]
-            yield _prediction(query, backwards, options, values, threshold, table)
-
-    def _scores(
-        self, menu: Menu, pooled: bool, queries: list[Instance]
-    ) -> tuple[Tensor, Tensor, PrecisionTable | None]:
-        """The queries' groups, their scores, and the precision to expect."""
         rows = Rows.of(queries, torch.empty(len(queries), 0), menu)
         if self.options.server:
-            answers = ask(self._asker, menu, self._examples(pooled)[1], queries, rows.groups)
+            replies = ask(self._asker, menu, self._examples(pooled)[1], queries, rows.groups)
             notice(str(self._asker.tally))
-            return rows.groups, scores_of(menu, answers, rows.groups, 0).nan_to_num(0), None
-        budget = self.options.judge_budget
-        if budget is None:
-            usual = max(
-                _LEAST_BUDGET, _BUDGET_AN_OPTION * menu.width, len(queries) // _QUERIES_A_STATEMENT
-            )
-            budget = sys.maxsize if self.options.preset == "best" else usual
+            return Scored(rows.groups, scores_of(menu, replies, rows.groups, 0).nan_to_num(0), None)
+        budget = self.options.budget_for(len(queries), menu.width)
         # Without examples, the encoder is needed only if the judge cannot read every statement.
         if self.support or int(menu.is_fact[rows.groups].sum()) > budget:
             rows = rows.with_encoded(self._runner.encode(queries, keep=self.options.cache))
@@ -242,7 +213,7 @@ class Classifier:
         nothing = float(menu.nothing(probabilities, rows.groups).mean())
         table = expected_precision(menu, tested, lean, nothing) if tested else None
         scores = scores_of(menu, probabilities, rows.groups, lean)
-        return rows.groups, with_doubt(menu, scores, rows.groups), table
+        return Scored(rows.groups, with_doubt(menu, scores, rows.groups), table)
 
     @cached_property
     def _asker(self) -> Asker:
@@ -259,32 +230,3 @@ def _streamed(queries: Data) -> Iterator[Any]:
             warn(f"{queries}: {count:,} {note}")
     else:
         yield from queries if isinstance(queries, Iterator) else as_instances(queries)
-
-
-def _prediction(
-    query: Instance,
-    backwards: bool,
-    options: list[Option],
-    values: list[float],
-    threshold: float,
-    table: PrecisionTable | None,
-) -> Prediction:
-    """`options` are the possible ones, likeliest first, and `values` begin with their scores."""
-    if not options:
-        return Prediction(query, None, {}, unlabelled=NO_ANSWER)
-    scores = {option.label: value for option, value in zip(options, values, strict=False)}
-    best, confidence = options[0], values[0]
-    turned = best.is_turned != backwards
-    if confidence < threshold:
-        return Prediction(query, None, scores, turned, unlabelled=UNDER_THE_THRESHOLD)
-    precision = table.precision_at(confidence) if table and best.is_fact else None
-    is_na = not best.is_fact and best.label != REJECT
-    return Prediction(
-        query,
-        best.label,
-        scores,
-        turned,
-        is_na,
-        best.is_symmetric,
-        precision and round(precision, 4),
-    )

@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tinyrel.evaluation.matching import Labels
 from tinyrel.instance import Instance
 from tinyrel.schema import Schema
 
 Types = tuple[str | None, str | None]
+
+
+class Placed(NamedTuple):
+    query: Instance
+    """With its group, if its types tell it."""
+    is_backwards: bool
+    """Its types are in the reverse of the group's order."""
 
 
 class Grouping:
@@ -28,14 +36,13 @@ class Grouping:
         self._has_groups = schema is not None or any(example.group for example in support)
         self._is_complete = bool(self._groups) and all(example.group for example in support)
 
-    def placed(self, query: Instance) -> tuple[Instance, bool]:
-        """The query with its group, if its types tell it, and whether they are in reverse order."""
+    def placed(self, query: Instance) -> Placed:
         head, tail = types = _types(query)
         backwards = None if types in self._groups else self._groups.get((tail, head))
         if query.group is None:
             group = self._groups.get(types) or backwards or self._only_group(query)
             query = replace(query, group=group) if group else query
-        return query, backwards is not None and backwards == query.group
+        return Placed(query, backwards is not None and backwards == query.group)
 
     def _only_group(self, query: Instance) -> str | None:
         groups = self._schema.groups if self._schema else ()

@@ -1,5 +1,6 @@
 """The settings of a classifier."""
 
+import sys
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,6 +11,10 @@ from tinyrel.models.encoders.hub import default_judge
 from tinyrel.models.parts import DataTraits
 from tinyrel.schema import Schema
 from tinyrel.settings import Settings
+
+_LEAST_BUDGET = 2000
+_STATEMENTS_AN_OPTION = 200
+_QUERIES_A_STATEMENT = 8
 
 
 class Options(Settings):
@@ -68,6 +73,14 @@ class Options(Settings):
         )
         is_default = self.encoder is None and not self.model
         return is_wanted or not has_examples or (is_described and is_default)
+
+    def budget_for(self, queries: int, options: int) -> int:
+        """How many statements the judge may read, for so many queries with so many options each."""
+        if self.judge_budget:
+            return self.judge_budget
+        if self.preset == "best":
+            return sys.maxsize
+        return max(_LEAST_BUDGET, _STATEMENTS_AN_OPTION * options, queries // _QUERIES_A_STATEMENT)
 
     def judge_for(self, data: DataTraits) -> str:
         return str(self.judge) if self.judge else default_judge(data, self.preset)
