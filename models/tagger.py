@@ -15,6 +15,7 @@ from tinyrel.models.encoders.hub import transformers_silenced
 from tinyrel.runtime.progress import progress_bar
 
 _MOST_TOKENS = 512
+_HYPHENS = ("-", "\u2010", "\u2011")
 _OUTSIDE = "O"
 _PREFIXED = re.compile(r"(?P<position>[BIESLUM])[-_](?P<tag>.+)")
 _SUFFIXED = re.compile(r"(?P<tag>.+)-(?P<position>[BIESLU])")
@@ -127,7 +128,7 @@ class ModelTagger:
 def mentions_in(sentence: str, tokens: Iterable[Piece]) -> list[Mention]:
     """Join labelled tokens into mentions, which never cut a word of an alphabetic script."""
     runs: list[list[Piece]] = []
-    for word in _words(sentence, tokens):
+    for word in _with_hyphens_joined(sentence, _words(sentence, tokens)):
         if runs and _continues(sentence, runs[-1][-1], word):
             runs[-1].append(word)
         else:
@@ -159,6 +160,22 @@ def _words(sentence: str, tokens: Iterable[Piece]) -> list[Piece]:
         else:
             words.append(token._replace(start=start))
     return words
+
+
+def _with_hyphens_joined(sentence: str, words: list[Piece]) -> list[Piece]:
+    """A hyphen takes the tag of the words on both its sides, as in "Berners-Lee"."""
+    joined = list(words)
+    for place in range(1, len(words) - 1):
+        before, word, after = words[place - 1 : place + 2]
+        if (
+            sentence[word.start : word.end] in _HYPHENS
+            and word.label.tag == _OUTSIDE
+            and before.label.tag == after.label.tag
+            and _touch(sentence, before.end, word.start)
+            and _touch(sentence, word.end, after.start)
+        ):
+            joined[place] = before._replace(start=word.start, end=word.end)
+    return joined
 
 
 def _is_in_the_same_word(sentence: str, end: int, start: int) -> bool:

@@ -64,6 +64,9 @@ def test_a_long_sentence_is_read_to_its_end_with_nothing_lost_or_doubled(folder)
         ("Con/B-ORG|to/B-ORG|so/O|,/O| un/O|real/B-PER", ["Contoso"]),
         ("U/B-LOC|./I-LOC|S/B-LOC|./I-LOC| ,/I-PER", ["U.S."]),
         ("N/B-LOC|./I-LOC|Y/I-LOC|./O| or/O| Rome/B-LOC|./O", ["N.Y.", "Rome"]),
+        ("Tim/B-PER| Berners/I-PER|-/O|Lee/B-PER", ["Tim Berners-Lee"]),
+        ("Ada/B-PER| -/O| Tom/B-PER|-/O|Leeds/B-LOC|-/O|born/O", ["Ada", "Tom", "Leeds"]),
+        ("北京/B-LOC|-/O|上海/B-LOC", ["北京", "上海"]),
         (" /O|在/O|北京/B-LOC|海/B-LOC|淀/M-LOC|区/E-LOC|住/O", ["北京", "海淀区"]),
     ],
 )
