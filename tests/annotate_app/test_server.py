@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 import requests
 
@@ -5,6 +7,7 @@ from testkit.app_rig import Server
 from tests.campaign.helpers import POS, candidates
 from tinyrel.annotate_app.api import MAX_BODY_BYTES
 from tinyrel.annotate_app.guard import SameOriginOnly
+from tinyrel.annotate_app.server import address_of
 from tinyrel.campaign.candidates import create_campaign
 
 
@@ -74,3 +77,9 @@ def test_serve_lists_its_folders_and_takes_in_one_that_is_created_later(tmp_path
         assert len(post(server, token, json=[]).json()["hand"]) == 1
         assert f"Serving campaign {first}." in server.output()
         assert f"Now also serving campaign {later}." in server.output()
+
+
+@pytest.mark.parametrize(("host", "linked"), [("0.0.0.0", "127.0.0.1"), ("::", "[::1]")])
+def test_links_never_name_the_wildcard_address(host, linked):
+    listener = SimpleNamespace(getsockname=lambda: (host, 8501))
+    assert address_of(listener) == f"http://{linked}:8501"

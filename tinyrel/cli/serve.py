@@ -51,7 +51,7 @@ def serve(
 
 
 def _print_owner_links(folders: list[Path], address: str, replace: bool) -> None:
-    from tinyrel.campaign.people import link
+    from tinyrel.campaign import people
     from tinyrel.errors import TinyrelError
     from tinyrel.project.links import create_project, replace_owner_link
     from tinyrel.project.store import Project, is_project, is_vacant
@@ -59,7 +59,7 @@ def _print_owner_links(folders: list[Path], address: str, replace: bool) -> None
 
     # Among several folders, one that is missing is more likely misspelt than meant to be new.
     if len(folders) == 1 and is_vacant(folders[0]):
-        print(f"owner\t{link(address, create_project(folders[0]))}", flush=True)
+        print(f"owner\t{people.link(address, create_project(folders[0]))}", flush=True)
         notice("Open this link to set up the project. It is a password, and is shown only once.")
         return
     projects = list(filter(is_project, folders))
@@ -69,6 +69,9 @@ def _print_owner_links(folders: list[Path], address: str, replace: bool) -> None
         )
     if replace:
         with Project(projects[0]) as project:
-            print(f"owner\t{link(address, replace_owner_link(project))}", flush=True)
+            if project.has_campaign:
+                with project.campaign() as campaign:
+                    address = people.address(campaign) or address
+            print(f"owner\t{people.link(address, replace_owner_link(project))}", flush=True)
     elif projects:
         notice("The owner's link is as before. If it is lost, serve again with --new-link.")
