@@ -26,7 +26,8 @@ class _ChangedElsewhereError(TinyrelError):
 def show_settings(campaign: Campaign, t: Translator) -> None:
     _follow(_stored(campaign))
     quorum = campaign.schema.quorum
-    show("hint", text=t("rule", **quorum.model_dump(), share=campaign.settings.full_share))
+    rule = "rule_of_one" if quorum.annotators == 1 else "rule"
+    show("hint", text=t(rule, **quorum.model_dump(), share=campaign.settings.full_share))
     for name, column in zip(("target", "gold_every"), st.columns(2), strict=True):
         column.number_input(t(name), step=1, **_field(name))
     left, right = st.columns(2)

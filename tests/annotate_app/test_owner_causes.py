@@ -4,8 +4,12 @@ import pytest
 
 from tinyrel.annotate_app.owner.causes import own_cause
 from tinyrel.annotate_app.words import Translator
+from tinyrel.campaign.candidates import create_campaign
+from tinyrel.campaign.label_changes import set_label
+from tinyrel.campaign.store import Campaign
 from tinyrel.cli.project_tools import ProjectTools
 from tinyrel.errors import TinyrelError
+from tinyrel.models.classifier import Classifier
 from tinyrel.project import (
     Project,
     add_uploads,
@@ -37,9 +41,10 @@ def assert_is_translated(message, expected):
         ("a.txt", b" ", "a.txt：里面没有找到正文"),
         ("a.csv", b"name,age\nAda,36", "a.csv：请把存放文本"),
         ("a.jsonl", b'{"name": "Ada"}', "a.jsonl：请把存放文本"),
+        ("a.json", b'{"text": 5}', "a.json：text 字段里"),
         ("a.txt", bytes(range(128, 256)) * 9, "a.txt：无法识别文件的编码"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_text_that_cannot_be_read(project, name, content, expected):
     add_uploads(project, [(name, content)])
@@ -69,3 +74,18 @@ def test_a_search_that_cannot_run(project, name, content, recogniser, expected):
     with pytest.raises(TinyrelError) as error:
         run_jobs(project, tools)
     assert_is_translated(str(error.value), expected)
+
+
+def test_a_label_whose_name_is_taken(tmp_path):
+    create_campaign(tmp_path, [], [], schema=starter("news").to_schema())
+    with Campaign(tmp_path) as campaign, pytest.raises(TinyrelError) as error:
+        set_label(campaign, "person-organisation", {"name": "Works for"})
+    assert_is_translated(str(error.value), "已经有一个答案叫 'Works for'")
+
+
+def test_too_few_labels_for_a_model():
+    head, tail = ({"text": text, "start": n, "end": n + 3} for text, n in (("Ada", 0), ("Tom", 8)))
+    support = [{"text": "Ada met Tom.", "head": head, "tail": tail, "label": "met"}]
+    with pytest.raises(TinyrelError) as error:
+        Classifier(support, encoder="ngrams")
+    assert_is_translated(str(error.value), "至少需要两种不同答案")
