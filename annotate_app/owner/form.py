@@ -18,6 +18,7 @@ from tinyrel.project import (
     draft_of,
     save_draft,
     schema_of,
+    start_draft,
     starter,
 )
 from tinyrel.project.draft import MAX_NAME_LENGTH, MAX_STATEMENT_LENGTH, Row
@@ -52,11 +53,11 @@ def _show_starters(visit: Visit) -> None:
         with column.container(border=True, height="stretch", key=f"starter-{name}"):
             show("owner/starter", t=t, name=name, draft=draft)
             st.space("stretch")
-            start = visit.callback(partial(save_draft, draft=draft))
+            start = visit.callback(partial(start_draft, draft=draft))
             st.button(t("use_this"), type="primary", on_click=start, key=f"use-{name}")
     with st.container(horizontal=True):
         for is_events, title in ((False, "own_relations"), (True, "own_events")):
-            start = visit.callback(partial(save_draft, draft=blank_draft(is_events)))
+            start = visit.callback(partial(start_draft, draft=blank_draft(is_events)))
             st.button(t(title), on_click=start)
 
 

@@ -67,6 +67,8 @@ def show_added(visit: Visit) -> None:
     added: Added = st.session_state.get("added") or Added()
     if added.known:
         confirm(visit.t("files_known", n=added.known))
+    if added.passed_over:
+        alert(visit.t("files_passed_over", n=added.passed_over))
     if added.refused:
         lines = list(map(visit.in_words, added.refused[:_REFUSALS_SHOWN]))
         alert("\n".join([visit.t("files_refused", n=len(added.refused)), *lines]))

@@ -6,12 +6,15 @@ import pytest
 
 from tinyrel.project import (
     STARTERS,
+    Draft,
     LabelRow,
     Refusal,
+    TypeRow,
     blank_draft,
     draft_of,
     refusals,
     save_draft,
+    start_draft,
     starter,
 )
 from tinyrel.project.labels import typed_label
@@ -47,6 +50,8 @@ def test_a_form_typed_in_chinese_gives_groups_statements_and_explanations():
     [
         (0, {"title": ""}, "label 1 has no name"),
         (0, {"title": "None"}, "no need for the label"),
+        (0, {"title": "None of  these"}, "no need for the label"),
+        (0, {"title": {"en": "serves", "zh": "没有关系"}}, "no need for the label"),
         (0, {"title": "x" * 61}, "over 60 characters"),
         (0, {"tail": None}, "choose the two types"),
         (0, {"symmetric": True}, "cannot hold both ways"),
@@ -90,3 +95,30 @@ def test_a_label_typed_in_mid_campaign_changes_only_what_differs():
         typed_label(group, old, "en", title="works for", **same)
     with pytest.raises(Refusal, match="twice"):
         typed_label(group, None, "en", title="works for")
+
+
+def test_a_label_cannot_take_the_title_of_another_answer():
+    group = starter("health").to_schema().groups_by_name["drug-symptom"]
+    first, second = group.labels[:2]
+    for title in (first.title.en.upper(), first.title.zh, "none of these", "没有关系", "Reject"):
+        for old in (None, second):
+            with pytest.raises(Refusal, match=r"twice|no need"):
+                typed_label(group, old, "en", title=title)
+
+
+def test_hyphens_in_types_do_not_give_two_groups_one_name():
+    pairs = [("drug", "side-effect"), ("drug-side", "effect")]
+    types = [TypeRow(key=name, title=name) for pair in pairs for name in pair]
+    labels = [LabelRow(title="causes", head=head, tail=tail) for head, tail in pairs]
+    groups = Draft(types=types, labels=labels).to_schema().groups_by_name
+    assert [(group.head, group.tail) for group in groups.values()] == pairs
+
+
+def test_a_stale_tab_loses_nothing(project):
+    begun = starter("health")
+    start_draft(project, begun)
+    with pytest.raises(Refusal, match="another tab"):
+        start_draft(project, starter("news"))
+    assert draft_of(project) == begun
+    unused = Draft(types=[TypeRow(key="food", words="rice")])
+    assert unused.with_words("food", ["tea"]).types[0].word_list == ["rice", "tea"]

@@ -88,19 +88,40 @@ def test_uploads_keep_to_their_limits(project, monkeypatch):
     assert len(list_uploads(project, "text")) == 1
 
 
-def test_a_zip_gives_its_texts_within_the_limits(project, tmp_path, monkeypatch):
-    def zipped(files):
-        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, text in files.items():
-                archive.writestr(name, text)
-        return content.getvalue()
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
 
+
+def test_no_more_zips_are_unpacked_once_the_project_is_full(project, monkeypatch):
+    monkeypatch.setattr(uploads, "MAX_PROJECT_MEGABYTES", 1)
+    files = iter([(f"{n}.zip", zipped({"a.txt": str(n) * 600_000})) for n in range(5)])
+    with pytest.raises(TinyrelError, match="1 MB in all"):
+        add_uploads(project, files)
+    assert len(list(files)) == 3 and not list_uploads(project, "text")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("疾病.txt", "gbk"), ("病历/药物.txt", "gbk"), ("疾病.txt", "utf-8"), ("café.txt", "cp437")],
+)
+def test_a_zip_that_does_not_say_how_its_names_are_encoded(project, name, encoding):
+    stand_in = "A" * len(name.encode(encoding))
+    content = zipped({stand_in: "One."}).replace(stand_in.encode(), name.encode(encoding))
+    add_uploads(project, [("a.zip", content)])
+    assert [upload.name for upload in list_uploads(project, "text")] == [name]
+
+
+def test_a_zip_gives_its_texts_within_the_limits(project, tmp_path, monkeypatch):
     monkeypatch.setattr(uploads, "MAX_FILE_MEGABYTES", 1)
     good = zipped({"../../a.txt": "One.", "b/c.md": "Two.", "__MACOSX/._c.md": "x", "d.png": "x"})
     files = {"a.zip": good, "b.zip": good[:40], "c.zip": zipped({"big.txt": "x" * 2**21})}
     result = add_uploads(project, files.items())
     assert [upload.name for upload in list_uploads(project, "text")] == ["../../a.txt", "b/c.md"]
     assert [str(error)[:15] for error in result.refused] == ["b.zip: this zip", "c.zip: over the"]
+    assert result.passed_over == 1
     assert [path.name for path in tmp_path.iterdir()] == ["news"]
 
 
@@ -118,7 +139,7 @@ def test_every_kind_of_text_is_read_and_a_bad_file_stops_no_other(project, tools
     add_uploads(project, files.items())
     run_jobs(project, tools)
     ids = [document["id"] for document in all_documents(project)]
-    assert ids == ["notes/gbk.txt", "page.html", "table.csv:2", "7"]
+    assert ids == ["file-1", "file-2", "file-4:2", "file-6:7"]
     broken, blank = (upload for upload in list_uploads(project, "text") if upload.problem)
     assert broken.problem.startswith("broken.jsonl, line 2") and "no text" in blank.problem
     assert uploads.text_size(project).language == "zh"
@@ -139,7 +160,7 @@ def test_a_sample_is_whole_sentences_from_across_the_files(project, tools, files
     sample = list(sample_documents(project, 4000))
     assert 2000 < sum(len(document["text"]) for document in sample) <= 4000
     assert all(document["text"].strip().endswith(".") for document in sample)
-    assert int(sample[-1]["id"].removesuffix(".txt")) >= 0.8 * (files - 1)
+    assert int(sample[-1]["id"].removeprefix("file-")) - 1 >= 0.8 * (files - 1)
 
 
 def test_an_owner_can_choose_only_an_offered_model(project, tools):

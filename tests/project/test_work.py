@@ -19,8 +19,11 @@ from tinyrel.project import (
     add_uploads,
     ask_annotators,
     cancel,
+    choose_recogniser,
     draft_of,
+    list_uploads,
     next_step,
+    remove_upload,
     run_jobs,
     save_draft,
     search_facts,
@@ -124,6 +127,8 @@ def test_results_and_a_doubtful_fact_that_annotators_overrule(begun, tools, tmp_
 
         doubtful = next(f for f in search_facts(begun, showing="doubtful")[1] if f.sentences == 1)
         ask_annotators(begun, doubtful.number)
+        do(begun, tools, "facts")
+        [doubtful] = [fact for fact in search_facts(begun, limit=999)[1] if fact.is_asked]
         me = find_person(campaign, "me")
         first = deal(campaign, me)[0]
         assert first.candidate.id == doubtful.evidence[0].id
@@ -149,6 +154,71 @@ def test_results_and_a_doubtful_fact_that_annotators_overrule(begun, tools, tmp_
     with zipfile.ZipFile(tmp_path / "dataset.zip") as archive:
         assert b"cc0-1.0" in archive.read("news/README.md")
         assert not any("~" in name for name in archive.namelist())
+
+
+def test_a_search_that_finds_nothing_keeps_the_facts_and_does_not_stick(begun, tools):
+    with begun.campaign() as campaign:
+        label_items(campaign, "me", 35)
+    do(begun, tools, "facts")
+    before = search_facts(begun, showing="doubtful")[0]
+    for upload in list_uploads(begun, "text"):
+        remove_upload(begun, upload.number)
+    add_uploads(begun, [("a.txt", b"There is no name in this sentence.")])
+    assert do(begun, tools, "preview") == "extend"
+    assert do(begun, tools, "campaign") != "extend"
+    do(begun, tools, "facts")
+    assert search_facts(begun, showing="doubtful")[0] == before > 0
+
+
+def test_a_corrected_type_moves_the_items_that_have_no_votes(project, tools):
+    text = "Ada has long lived near Corvo. Ada often writes about Corvo. Acme opened beside Vela."
+    add_uploads(project, [("a.txt", text.encode())])
+    choose_recogniser(project, tools.offer, "none")
+
+    def search(**words):
+        draft = draft_of(project) or starter("news")
+        for kind, names in words.items():
+            draft = draft.changed(kind, words=names)
+        save_draft(project, draft)
+        do(project, tools, "campaign", labels_as="me")
+        with project.campaign() as campaign:
+            return sorted(group for (group,) in campaign.rows("SELECT grp FROM items"))
+
+    before = search(person="Ada", organisation="Acme", place="Corvo, Vela")
+    assert before == ["organisation-place", "person-place", "person-place"]
+    with project.campaign() as campaign:
+        number = campaign.value("SELECT id FROM items WHERE grp = 'person-place'")
+        cast_vote(campaign, find_person(campaign, "me"), number, "NA")
+    # Vela's pair is now the other way round.
+    after = search(person="Ada, Vela", organisation="Acme, Corvo", place="Lima")
+    assert after == ["person-organisation", "person-organisation", "person-place"]
+
+
+def test_the_owner_sees_a_files_name_and_the_dataset_does_not(project, tools):
+    name = "ward/private.txt"
+    add_uploads(project, [(name, b"Aspirin is often taken for a migraine.")])
+    add_uploads(project, [(name, b"Doctors say that aspirin helps against a migraine.")])
+    save_draft(project, starter("health"))
+    do(project, tools, "preview")
+    assert {example["document"] for example in project.outcome(Preview).examples} == {name}
+    do(project, tools, "campaign", labels_as="me")
+    with project.campaign() as campaign:
+        me = find_person(campaign, "me")
+        for item in deal(campaign, me):
+            cast_vote(campaign, me, item.number, item.group.labels[0].name)
+    submit_results(project)
+    run_jobs(project, tools)
+    files = [path for path in project.dataset_folder.rglob("*") if path.is_file()]
+    published = b"".join(path.read_bytes() for path in files)
+    assert b"file-1" in published and b"file-2" in published and b"private.txt" not in published
+    assert search_facts(project)[1][0].evidence[0].extra["document"] == name
+    assert name.encode() in (project.facts_folder / "facts.jsonl").read_bytes()
+
+
+def test_a_name_that_the_owner_cannot_have_is_refused_before_the_search(prepared, tools):
+    with pytest.raises(TinyrelError, match="is taken"):
+        do(prepared, tools, "campaign", labels_as="Lead")
+    assert not prepared.candidates_file.exists()
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from tinyrel.errors import TinyrelError, input_error
 from tinyrel.runtime.progress import notice
 
 # A table that only this kind of store has.
-_OWN_TABLE = {"campaign": "items", "study": "questions"}
+_OWN_TABLE = {"campaign": "items", "study": "questions", "project": "uploads"}
 
 
 class Database:

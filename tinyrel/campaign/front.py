@@ -14,6 +14,7 @@ from tinyrel.sources import Data, as_instances
 _PREDICTED_FIELDS = frozenset(
     {"scores", "confidence", "precision", "gold", "turned", "symmetric", "na", "unlabelled"}
 )
+_ASK_FIRST = "ask first"
 
 
 @dataclass
@@ -37,7 +38,8 @@ def ask_first(campaign: Campaign, instances: Data) -> Sent:
     given = as_instances(instances)
     sent = Sent()
     with campaign.writing():
-        candidates = [placed_candidate(_unpredicted(one), campaign.schema) for one in given]
+        unlabelled = [replace(without_prediction(one), label=None) for one in given]
+        candidates = [placed_candidate(one, campaign.schema) for one in unlabelled]
         new = _new_among(campaign, candidates)
         add_candidates(campaign, new)
         new_ids = {candidate.id for candidate in new}
@@ -54,9 +56,20 @@ def ask_first(campaign: Campaign, instances: Data) -> Sent:
     return sent
 
 
-def _unpredicted(instance: Instance) -> Instance:
+def still_asked(campaign: Campaign) -> set[str]:
+    """The ids of the items that `ask_first` sent, and that still wait for votes."""
+    rows = campaign.rows(
+        "SELECT key FROM items WHERE state = 'open' "
+        "AND id IN (SELECT item FROM history WHERE action = ?)",
+        _ASK_FIRST,
+    )
+    return {item_id for (item_id,) in rows}
+
+
+def without_prediction(instance: Instance) -> Instance:
+    """Without the further fields that a model added. The label stays."""
     extra = {key: value for key, value in instance.extra.items() if key not in _PREDICTED_FIELDS}
-    return replace(instance, label=None, extra=extra)
+    return replace(instance, extra=extra)
 
 
 def _identities(candidate: Instance) -> tuple[str, str]:
@@ -102,5 +115,5 @@ def _send(campaign: Campaign, numbers: list[int]) -> None:
     )
     put_first(campaign, numbers)
     for number in numbers:
-        campaign.log("ask first", item=number)
+        campaign.log(_ASK_FIRST, item=number)
         recount(campaign, number)

@@ -92,12 +92,18 @@ def add_person(
     return person
 
 
-def _insert(database: Database, name: str, lead: bool, simulated: bool) -> Person:
+def check_name(name: str, taken: Iterable[str]) -> None:
+    """Refuse a name that a new person cannot have."""
     name = name.strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH or not "".join(name.split()).isprintable():
         raise TinyrelError(f"a name needs 1 to {MAX_NAME_LENGTH} printable characters: {name!r}")
-    if folded(name) in {folded(person.name) for person in everyone(database)}:
+    if folded(name) in map(folded, taken):
         raise TinyrelError(f"the name {name!r} is taken; each person needs their own")
+
+
+def _insert(database: Database, name: str, lead: bool, simulated: bool) -> Person:
+    name = name.strip()
+    check_name(name, (person.name for person in everyone(database)))
     database.rows(
         "INSERT INTO people (name, lead, simulated) VALUES (?, ?, ?)", name, lead, simulated
     )
@@ -117,8 +123,13 @@ def invite(database: Database, names: Iterable[str], *, lead: bool = False) -> d
 def new_token(database: Database, name: str) -> str:
     """Give someone a new link. Their old one stops working; their work is kept."""
     token = secrets.token_hex(16)
-    _set_token_hash(database, name, _digest(token), "new link")
+    set_token(database, name, token)
     return token
+
+
+def set_token(database: Database, name: str, token: str) -> None:
+    """As `new_token`, with a token made elsewhere. It must be as hard to guess."""
+    _set_token_hash(database, name, _digest(token), "new link")
 
 
 def revoke(database: Database, name: str) -> None:

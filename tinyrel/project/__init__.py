@@ -13,6 +13,7 @@ from tinyrel.project.draft import (
     draft_of,
     save_draft,
     schema_of,
+    start_draft,
     starter,
 )
 from tinyrel.project.facts import FactCounts, ListedFact, ask_annotators, search_facts
@@ -60,6 +61,7 @@ __all__ = [
     "save_draft",
     "schema_of",
     "search_facts",
+    "start_draft",
     "starter",
     "submit",
 ]

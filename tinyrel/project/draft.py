@@ -10,9 +10,10 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from tinyrel.campaign.people import folded
+from tinyrel.errors import TinyrelError
 from tinyrel.project.refusals import refusal
 from tinyrel.project.store import Project
-from tinyrel.schema import REJECT, Schema, Wording, is_na
+from tinyrel.schema import REJECT, Label, Schema, Wording, is_na
 from tinyrel.settings import Settings, validated
 
 STARTERS = ("news", "health", "events")
@@ -27,6 +28,7 @@ _IN_BRACES = re.compile(r"\{[^{}]*\}")
 _BETWEEN_WORDS = re.compile(r"[,，、;；\t\r\n]")
 # A Chinese input method types these.
 _WIDE_BRACES = str.maketrans("｛｝", "{}")
+_REJECT_TITLES = (REJECT, "剔除")
 _NO_RELATION = {
     "name": "NA",
     "title": {"zh": "没有关系", "en": "none of these"},
@@ -112,7 +114,8 @@ class Draft(Settings):
 
     def with_words(self, key: str, words: Iterable[str]) -> Self:
         """With further names for one type, or further trigger words for one event."""
-        known = [word for row in self.sought if row.key == key for word in row.word_list]
+        rows = (*self.types, *self.labels)
+        known = [word for row in rows if row.key == key for word in row.word_list]
         return self.changed(key, words=", ".join(dict.fromkeys([*known, *words])))
 
     def with_recognised(self, key: str, kind: Recognised | None) -> Self:
@@ -134,14 +137,42 @@ class Draft(Settings):
         if self.is_events:
             _check_names(labels, "label_twice")
             events = [label_fields(label, ("trigger",)) for label in labels]
-            return validated(Schema, {"name": name, "events": events})
+            return _schema({"name": name, "events": events})
         types = {row.key: row for row in self.sought}
         for number, row in enumerate(self.types, 1):
             if row.key in types and not row.name:
                 raise refusal("unnamed_type", row=number)
         _check_names(list(types.values()), "type_twice")
         titles = {row.name: row.title for row in types.values()}
-        return validated(Schema, {"name": name, "types": titles, "groups": _groups(labels, types)})
+        return _schema({"name": name, "types": titles, "groups": _groups(labels, types)})
+
+
+def _schema(fields: dict[str, Any]) -> Schema:
+    """Any fault is a Refusal, so that the pages show it beside the form and stay usable."""
+    try:
+        schema = validated(Schema, fields)
+    except TinyrelError as error:
+        raise refusal("bad_form", cause=error) from None
+    for group in schema.groups:
+        for label in group.labels:
+            if not is_na(label.name, label):
+                check_title(label.title, [other for other in group.labels if other is not label])
+    return schema
+
+
+def check_title(title: Wording, others: Iterable[Label]) -> None:
+    """Refuse a title that annotators could not tell from another answer of the group."""
+    spellings = _spellings(title.zh, title.en)
+    if not spellings.isdisjoint(_REJECT_TITLES):
+        raise refusal("reserved_label", name=title)
+    for other in others:
+        if not spellings.isdisjoint(_spellings(other.name, other.title.zh, other.title.en)):
+            cause = "reserved_label" if is_na(other.name, other) else "label_twice"
+            raise refusal(cause, name=title)
+
+
+def _spellings(*texts: str) -> set[str]:
+    return {"_".join(folded(text).split()) for text in texts if text.strip()}
 
 
 def _groups(labels: list[LabelRow], types: dict[str, Row]) -> list[dict[str, Any]]:
@@ -155,11 +186,14 @@ def _groups(labels: list[LabelRow], types: dict[str, Row]) -> list[dict[str, Any
         if head is not tail and (turned := by_pair.get((tail.name, head.name))):
             raise refusal("types_turned", name=label.title, other=turned[0].title, first=tail.title)
         by_pair.setdefault((head.name, tail.name), []).append(label)
-    groups = []
+    groups: list[dict[str, Any]] = []
     for (first, second), members in by_pair.items():
         _check_names(members, "label_twice")
         own = [label_fields(label, ("head", "tail")) for label in members]
         name = f"{first}-{second}"
+        # Hyphens in the types' own names can give two pairs one name.
+        while any(group["name"] == name for group in groups):
+            name += "_"
         groups.append({"name": name, "head": first, "tail": second, "labels": [*own, _NO_RELATION]})
     return groups
 
@@ -176,7 +210,7 @@ def _check_names(rows: Sequence[Row], if_repeated: str) -> None:
 
 def label_fields(row: LabelRow, roles: tuple[str, ...]) -> dict[str, Any]:
     """The row as the fields of a schema's Label, whose statement names these roles."""
-    if folded(row.name) in (REJECT, "剔除") or is_na(row.name):
+    if folded(row.name) in _REJECT_TITLES or is_na(row.name):
         raise refusal("reserved_label", name=row.title)
     statement = checked_statement(row, roles)
     explanation = {language: _explanation(text, language) for language, text in statement.items()}
@@ -240,6 +274,14 @@ def draft_of(project: Project) -> Draft | None:
                 title = label.title if label.title.in_language("en") else Wording(en=label.name)
                 draft = draft.with_row(LabelRow(key=label.name, title=title, fixed_name=label.name))
     return draft
+
+
+def start_draft(project: Project, draft: Draft) -> None:
+    """Save the first form. One that another tab has begun meanwhile is not overwritten."""
+    with project.writing():
+        if draft_of(project) is not None:
+            raise refusal("form_is_begun")
+        save_draft(project, draft)
 
 
 def save_draft(project: Project, draft: Draft | None) -> None:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import orjson
 
 from tinyrel.campaign.export import export_dataset, rejected_examples
-from tinyrel.campaign.front import ask_first
+from tinyrel.campaign.front import ask_first, still_asked, without_prediction
 from tinyrel.campaign.people import folded
 from tinyrel.instance import Instance
 from tinyrel.io.reading import read_json_lines
+from tinyrel.io.writing import write_json_lines
 from tinyrel.project.jobs import Reporter
 from tinyrel.project.refusals import refusal
 from tinyrel.project.results import Made, replace_folder, revision_of
 from tinyrel.project.store import Project
+from tinyrel.project.texts import file_names, with_file_name
 from tinyrel.project.tools import Tools, encoder_of
 from tinyrel.schema import Schema
 from tinyrel.selection import is_adjudicated
@@ -28,8 +31,7 @@ Showing = Literal["all", "confirmed", "doubtful"]
 
 _EVIDENCE_KEPT = 3
 _CONFIRMED = "confirmed"
-# What a model says of a sentence must not go to the annotators with it.
-_PREDICTED_FIELDS = ("scores", "confidence", "precision", "unlabelled", "symmetric", "na", "gold")
+_UNDECIDED = "SELECT record FROM items WHERE state IN ('open', 'unresolved') ORDER BY id"
 _SELECTIONS = {
     "all": ("1", "id"),
     "confirmed": ("confirmed", "id"),
@@ -60,11 +62,15 @@ class ListedFact(NamedTuple):
 
 
 def make_facts(project: Project, tools: Tools, report: Reporter) -> None:
-    """A model labels every candidate. Where people have decided, their answer counts instead."""
+    """People's answers count where they have decided. A model labels the campaign's other items."""
     # Every server imports this module as it starts, and few of them merge facts.
     from tinyrel.facts import find_facts, write_facts
 
     revision, out = revision_of(project), project.scratch_folder / "facts"
+    # Read before the answers, so that an item which is decided meanwhile is in one or both.
+    with project.campaign() as campaign:
+        undecided = [orjson.loads(record) for (record,) in campaign.rows(_UNDECIDED)]
+        asked = still_asked(campaign)
     dataset = export_dataset(project.campaign_folder, include_adjudicated=True)
     if all(map(is_adjudicated, dataset.instances)):
         raise refusal("nothing_accepted")
@@ -72,20 +78,23 @@ def make_facts(project: Project, tools: Tools, report: Reporter) -> None:
         one.id: one for one in dataset.instances + rejected_examples(project.campaign_folder)
     }
     report("predicting")
-    predicted, encoder = out / "predicted.jsonl", encoder_of(project, tools.offer)
-    tools.predict(project.candidates_file, project.campaign_folder, predicted, encoder)
+    rows = _predicted(project, tools, undecided, out / "predicted.jsonl") if undecided else []
     report("merging")
-    rows = [Instance.from_dict(row) for _, row in read_json_lines(predicted)]
     rows = [row for row in rows if row.id not in answers] + list(map(_confirmed, answers.values()))
-    facts = find_facts(rows, schema=dataset.schema)
+    names = file_names(project)
+    rows = [with_file_name(row, names) for row in rows]
+    # The page lists the doubtful facts too, so that annotators can be asked about them.
+    facts = find_facts(rows, schema=dataset.schema, threshold=0)
     for name in FACT_FILES:
         write_facts(facts, out / name)
     unjudged = sum(row.label is None for row in rows)
-    listed = list(_rows(facts, dataset.schema))
+    listed = list(_rows(facts, dataset.schema, asked))
     with project.writing():
         project.rows("DELETE FROM facts")
         project.sql.executemany(
-            "INSERT INTO facts (words, confidence, confirmed, record) VALUES (?, ?, ?, ?)", listed
+            "INSERT INTO facts (words, confidence, confirmed, asked, record) "
+            "VALUES (?, ?, ?, ?, ?)",
+            listed,
         )
         confirmed = project.value("SELECT count(*) FROM facts WHERE confirmed")
         project.keep(
@@ -94,13 +103,22 @@ def make_facts(project: Project, tools: Tools, report: Reporter) -> None:
         replace_folder(project.facts_folder, out)
 
 
+def _predicted(project: Project, tools: Tools, records: list[object], out: Path) -> list[Instance]:
+    queries = project.scratch_folder / "undecided.jsonl"
+    write_json_lines(queries, records)
+    tools.predict(queries, project.campaign_folder, out, encoder_of(project, tools.offer))
+    return [Instance.from_dict(row) for _, row in read_json_lines(out)]
+
+
 def _confirmed(answer: Instance) -> Instance:
     # The aligner's doubt about a mention ends when annotators accept it.
     extra = {key: value for key, value in answer.extra.items() if key != "broken"}
     return replace(answer, extra=extra | {"confidence": 1.0, _CONFIRMED: True})
 
 
-def _rows(facts: "list[Fact]", schema: Schema) -> Iterator[tuple[str, float, bool, bytes]]:
+def _rows(
+    facts: "list[Fact]", schema: Schema, asked: set[str]
+) -> Iterator[tuple[str, float, bool, bool, bytes]]:
     for fact in facts:
         evidence = [one.instance for one in fact.evidence]
         words = [fact.head, fact.tail or "", *fact.head_aliases, *fact.tail_aliases, fact.relation]
@@ -110,14 +128,12 @@ def _rows(facts: "list[Fact]", schema: Schema) -> Iterator[tuple[str, float, boo
             "names": (fact.head, fact.relation, fact.tail),
             "count": fact.count,
             "has_conflict": bool(fact.conflicts),
-            "evidence": [_without_prediction(one) for one in evidence[:_EVIDENCE_KEPT]],
+            "evidence": [without_prediction(one).to_dict() for one in evidence[:_EVIDENCE_KEPT]],
         }
         is_confirmed = any(_CONFIRMED in one.extra for one in evidence)
-        yield folded("\n".join(words)), fact.confidence or 0, is_confirmed, orjson.dumps(record)
-
-
-def _without_prediction(row: Instance) -> dict[str, Any]:
-    return {key: value for key, value in row.to_dict().items() if key not in _PREDICTED_FIELDS}
+        is_asked = any(one.id in asked for one in evidence)
+        searched = folded("\n".join(words))
+        yield searched, fact.confidence or 0, is_confirmed, is_asked, orjson.dumps(record)
 
 
 def search_facts(
@@ -141,8 +157,10 @@ def ask_annotators(project: Project, number: int) -> None:
         found = _select(project, "id = ?", number)
         if not found:
             raise refusal("fact_is_gone")
+        # A mended answer would come back as a new item, and bring its file's name with it.
+        undecided = [one for one in found[0].evidence if _CONFIRMED not in one.extra]
         with project.campaign() as campaign:
-            sent = ask_first(campaign, found[0].evidence)
+            sent = ask_first(campaign, undecided)
         if not (sent.added or sent.moved):
             raise refusal("fact_is_answered")
         project.rows("UPDATE facts SET asked = 1 WHERE id = ?", number)

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -11,6 +12,7 @@ import orjson
 from pydantic import BaseModel
 
 from tinyrel.campaign.candidates import add_candidates, create_campaign
+from tinyrel.campaign.items import StoredItem, StoredItems, turned_identity
 from tinyrel.campaign.people import folded
 from tinyrel.campaign.store import Campaign
 from tinyrel.errors import TinyrelError
@@ -18,10 +20,16 @@ from tinyrel.instance import Instance
 from tinyrel.io.reading import read_json_lines
 from tinyrel.project.draft import Draft, Row, TypeRow, draft_of, schema_of
 from tinyrel.project.jobs import Reporter
-from tinyrel.project.links import add_owner
+from tinyrel.project.links import add_owner, check_own_name
 from tinyrel.project.refusals import refusal
 from tinyrel.project.store import Project
-from tinyrel.project.texts import all_documents, counted, sample_documents
+from tinyrel.project.texts import (
+    all_documents,
+    counted,
+    file_names,
+    sample_documents,
+    with_file_name,
+)
 from tinyrel.project.tools import NO_RECOGNISER, Dictionary, Document, Offer, Search, Term, Tools
 from tinyrel.project.uploads import Upload, list_uploads, stored_file, text_size
 
@@ -131,6 +139,7 @@ def make_preview(project: Project, tools: Tools, report: Reporter) -> None:
     for _, candidate in read_json_lines(path):
         by_group[candidate["group"]].append(candidate)
     in_turn = filter(None, chain.from_iterable(zip_longest(*by_group.values())))
+    examples, names = map(Instance.from_dict, islice(in_turn, _EXAMPLES)), file_names(project)
     terms = []
     if search.dictionaries:
         advance = report.counter("proposing", characters)
@@ -140,28 +149,30 @@ def make_preview(project: Project, tools: Tools, report: Reporter) -> None:
         is_whole=is_whole,
         sentences=sentences,
         groups={group.name: len(by_group[group.name]) for group in search.schema.groups},
-        examples=list(islice(in_turn, _EXAMPLES)),
+        examples=[with_file_name(example, names).to_dict() for example in examples],
         terms=terms,
     )
     project.keep(preview)
 
 
 def fill_campaign(project: Project, tools: Tools, report: Reporter, labels_as: str = "") -> None:
-    """Create the campaign, or add the candidates that it lacks.
+    """Create the campaign, or add the candidates that it lacks and correct their types.
 
     `labels_as` is the name under which the owner labels too.
     """
+    if labels_as and not project.has_campaign:
+        check_own_name(labels_as)
     search = _ready_search(project, tools)
     inputs = fingerprint(project, search)
     _find_all(project, tools, search, report)
     report("adding")
     candidates = [Instance.from_dict(row) for _, row in read_json_lines(project.candidates_file)]
-    if not candidates:
-        raise refusal("no_candidates")
     if project.has_campaign:
         added = _add(project, candidates, report)
-    else:
+    elif candidates:
         added = _create(project, candidates, search, labels_as)
+    else:
+        raise refusal("no_candidates")
     project.keep(Enrolled(inputs=inputs, added=added))
 
 
@@ -185,21 +196,40 @@ def _create(project: Project, candidates: list[Instance], search: Search, labels
 
 def _add(project: Project, candidates: list[Instance], report: Reporter) -> int:
     added = 0
+    found = {(candidate.identity, candidate.group) for candidate in candidates}
     with project.campaign() as campaign:
         for start in range(0, len(candidates), _ADDED_AT_ONCE):
             report("adding", start / len(candidates))
             batch = candidates[start : start + _ADDED_AT_ONCE]
-            if new := [candidate for candidate in batch if not has_item(campaign, candidate.id)]:
-                added += add_candidates(campaign, new)
+            with campaign.writing():
+                if changes := list(_new_or_retyped(campaign, batch, found)):
+                    added += add_candidates(campaign, changes)
     return added
 
 
-def has_item(campaign: Campaign, candidate_id: str) -> bool:
-    try:
-        campaign.number_of(candidate_id)
-    except TinyrelError:
-        return False
-    return True
+def _new_or_retyped(
+    campaign: Campaign, candidates: list[Instance], found: set[tuple[str, str | None]]
+) -> Iterator[Instance]:
+    """The candidates that the campaign lacks, or has in a wrong group and with no votes.
+
+    `found` holds the identity and group of every candidate of the search.
+    """
+    # A name's new type may put the pair into a group that has the two the other way round.
+    orders = [(candidate.identity, turned_identity(candidate)) for candidate in candidates]
+    stored = StoredItems(campaign, [], list(chain.from_iterable(orders)))
+    for candidate, (identity, turned) in zip(candidates, orders, strict=True):
+        twins = stored.with_identity(identity) or [
+            item for item in stored.with_identity(turned) if (turned, item.group) not in found
+        ]
+        if not twins:
+            yield candidate
+        elif (identity, twins[0].group) not in found and _can_move(campaign, twins[0]):
+            yield replace(candidate, id=twins[0].id)
+
+
+def _can_move(campaign: Campaign, item: StoredItem) -> bool:
+    answered = "SELECT 1 FROM votes WHERE item = ?1 UNION SELECT 1 FROM rulings WHERE item = ?1"
+    return not item.gold and not campaign.value(answered, item.number)
 
 
 def _ready_search(project: Project, tools: Tools) -> Search:

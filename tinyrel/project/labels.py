@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tinyrel.project.draft import LabelRow, checked_statement, label_fields
+from tinyrel.project.draft import LabelRow, check_title, checked_statement, label_fields
 from tinyrel.project.refusals import refusal
 from tinyrel.schema import Group, Label, Wording
 
@@ -23,9 +23,9 @@ def typed_label(
     row = LabelRow(title=wordings["title"], statement=wordings["statement"], symmetric=symmetric)
     if not row.name:
         raise refusal("no_title")
+    if old is None or title.strip() != old.title.in_language(language):
+        check_title(row.title, [label for label in group.labels if label != old])
     if old is None:
-        if any(label.name == row.name for label in group.labels):
-            raise refusal("label_twice", name=row.title)
         fields = label_fields(row, group.roles)
         return fields | ({"explanation": wordings["explanation"]} if explanation.strip() else {})
     wordings["statement"] = Wording(**checked_statement(row, group.roles))

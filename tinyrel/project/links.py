@@ -47,6 +47,11 @@ def labelling_token(token: str) -> str:
     return hmac.new(token.encode(errors="replace"), b"labelling", "sha256").hexdigest()[:32]
 
 
+def check_own_name(name: str) -> None:
+    """Refuse a name under which `add_owner` could not let the owner label."""
+    people.check_name(name, taken=(people.LEAD, OWNER))
+
+
 def add_owner(store: Campaign | Study, labels_as: str = "") -> None:
     """Give the owner their places in a new store. `share_link` then gives those their links."""
     with store.writing():
@@ -81,11 +86,7 @@ def _admit(store: Database, token: str) -> None:
     known = {person.name: person for person in people.everyone(store)}
     if OWNER not in known:
         people.add_person(store, OWNER, lead=True)
-    _set_token(store, OWNER, token)
+    people.set_token(store, OWNER, token)
     annotator = known.get(store.meta(_OWN_NAME))
     if annotator and annotator.has_link:
-        _set_token(store, annotator.name, labelling_token(token))
-
-
-def _set_token(store: Database, name: str, token: str) -> None:
-    people._set_token_hash(store, name, people._digest(token), "new link")
+        people.set_token(store, annotator.name, labelling_token(token))

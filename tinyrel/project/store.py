@@ -1,13 +1,11 @@
 """A project's folder and its SQLite file, whose tables are defined in `campaign.migrations`."""
 
-import sqlite3
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
 
 from tinyrel.campaign.database import Database
-from tinyrel.campaign.migrations import format_of, newest_format
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.study import Study
 from tinyrel.errors import input_error
@@ -37,15 +35,6 @@ class Project(Database):
         self.facts_folder = self.folder / "facts"
         # Emptied before each job, so that one which is killed leaves nothing for long.
         self.scratch_folder = self.folder / ".scratch"
-
-    @classmethod
-    def _format(cls, sql: sqlite3.Connection, path: Path) -> int:
-        found = format_of(sql)
-        if found > newest_format(cls.KIND):
-            raise input_error(path, None, f"format {found} needs a newer tinyrel; upgrade it")
-        if not sql.execute("SELECT 1 FROM sqlite_master WHERE name = 'uploads'").fetchone():
-            raise input_error(path, None, "not a project file")
-        return found
 
     @property
     def name(self) -> str:

@@ -1,11 +1,13 @@
 """Reading uploaded texts into documents, and giving those back whole or as a sample."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 
 import orjson
 
 from tinyrel.errors import TinyrelError, input_error
+from tinyrel.instance import Instance
 from tinyrel.io.reading import MEGABYTE, read_json_lines
 from tinyrel.project.jobs import Reporter
 from tinyrel.project.refusals import refusal
@@ -62,10 +64,7 @@ def _read(project: Project, tools: Tools, upload: Upload) -> tuple[int, int, boo
                 if characters > MAX_FILE_MEGABYTES * MEGABYTE:
                     raise refusal("file_too_large", name=upload.name, limit=MAX_FILE_MEGABYTES)
                 opening += text[: _CHARACTERS_THAT_SHOW_THE_LANGUAGE - len(opening)]
-                # A document with no id is named after its file, which the owner knows by its name.
-                id = document["id"]
-                if id.partition(":")[0] == path.name:
-                    id = upload.name + id.removeprefix(path.name)
+                id = _public_id(upload, path.name, document["id"])
                 file.write(orjson.dumps({**document, "id": id}, option=orjson.OPT_APPEND_NEWLINE))
         if not documents:
             raise input_error(path, None, "there is no text in it")
@@ -73,6 +72,31 @@ def _read(project: Project, tools: Tools, upload: Upload) -> tuple[int, int, boo
         out.unlink(missing_ok=True)
         return 0, 0, False, str(error).replace(str(path), upload.name)
     return documents, characters, is_unspaced(opening), None
+
+
+def _public_id(upload: Upload, stored_name: str, given: str) -> str:
+    """Such as `file-3`, or `file-3:17` for a line or an id. A file's name may be private."""
+    # A reader names a document that has no id after the stored file.
+    if given.partition(":")[0] == stored_name:
+        return _file_id(upload) + given.removeprefix(stored_name)
+    return f"{_file_id(upload)}:{given}"
+
+
+def _file_id(upload: Upload) -> str:
+    return f"file-{upload.number}"
+
+
+def file_names(project: Project) -> dict[str, str]:
+    """For `with_file_name`."""
+    return {_file_id(upload): upload.name for upload in readable(project)}
+
+
+def with_file_name(instance: Instance, names: Mapping[str, str]) -> Instance:
+    """For the owner alone: its `document` has the file's name, unless the file was removed."""
+    file_id, colon, place = str(instance.extra.get("document")).partition(":")
+    if file_id not in names:
+        return instance
+    return replace(instance, extra={**instance.extra, "document": names[file_id] + colon + place})
 
 
 def readable(project: Project) -> list[Upload]:

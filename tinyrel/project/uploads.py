@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
+from tinyrel.io.encodings import detect_encoding
 from tinyrel.io.reading import MEGABYTE
 from tinyrel.project.jobs import submit
 from tinyrel.project.refusals import Refusal, refusal
@@ -34,6 +35,7 @@ MAX_FILES = 10_000
 _LONGEST_NAME = 200
 _FLUSHES_AT_ONCE = 32
 _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_UTF8_NAME_FLAG = 0x800
 # A crawl's folder holds this beside its corpus.
 _CRAWLED_DICTIONARY = "dictionary.tsv"
 
@@ -67,6 +69,8 @@ class Added:
     added: int = 0
     known: int = 0
     """Files with the same content as an earlier one."""
+    passed_over: int = 0
+    """Files in a zip that are of another kind, such as pictures."""
     refused: list[Refusal] = field(default_factory=list)
 
 
@@ -77,23 +81,26 @@ def add_uploads(
 
     A zip file gives the files in it that are of this kind.
     """
-    result, accepted = Added(), []
-    for given, content in _unzipped(files, kind, result.refused):
-        name = _shown_name(given)
-        try:
-            _check(name, content, kind)
-            accepted.append((name, content, hashlib.sha256(content).hexdigest()))
-        except Refusal as error:
-            result.refused.append(error)
+    result, size = Added(), 0
+    new: dict[str, tuple[str, bytes]] = {}
     with project.writing():
-        new: dict[str, tuple[str, bytes]] = {}
-        for name, content, digest in accepted:
+        [(files_before, size_before)] = project.rows("SELECT count(*), total(size) FROM uploads")
+        for given, content in _unzipped(files, kind, result):
+            name = _shown_name(given)
+            try:
+                _check(name, content, kind)
+            except Refusal as error:
+                result.refused.append(error)
+                continue
+            digest = hashlib.sha256(content).hexdigest()
             known = "SELECT 1 FROM uploads WHERE digest = ? AND kind = ?"
             if digest in new or project.value(known, digest, _kind_of(name, kind)):
                 result.known += 1
-            else:
-                new[digest] = (name, content)
-        _require_room(project, [len(content) for _, content in new.values()])
+                continue
+            new[digest] = (name, content)
+            size += len(content)
+            # At each file, since a few small zips can unpack to more than the memory holds.
+            _require_room(files_before + len(new), size_before + size)
         project.uploads_folder.mkdir(exist_ok=True)
         stored = [
             _store(project, name, content, digest, _kind_of(name, kind))
@@ -161,29 +168,35 @@ def flush_to_disk(paths: Iterable[Path]) -> None:
 
 
 def _unzipped(
-    files: Iterable[tuple[str, bytes]], kind: UploadKind, refused: list[Refusal]
+    files: Iterable[tuple[str, bytes]], kind: UploadKind, result: Added
 ) -> Iterator[tuple[str, bytes]]:
     for name, content in files:
         if _suffix(name) != ".zip":
             yield name, content
             continue
         try:
-            yield from _members(_shown_name(name), content, kind)
+            members, passed_over = _members(_shown_name(name), content, kind)
         except Refusal as error:
-            refused.append(error)
+            result.refused.append(error)
+        else:
+            result.passed_over += passed_over
+            yield from members
 
 
-def _members(name: str, content: bytes, kind: UploadKind) -> list[tuple[str, bytes]]:
-    """Together they must keep to the limit of one file. No member is read past its stated size."""
+def _members(name: str, content: bytes, kind: UploadKind) -> tuple[list[tuple[str, bytes]], int]:
+    """A zip's files of this kind, and how many others it has.
+
+    Together they must keep to the limit of one file. No member is read past its stated size.
+    """
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            members = [
+            # macOS puts a hidden twin beside every file.
+            visible = [
                 member
                 for member in archive.infolist()
-                if _suffix(member.filename) in SUFFIXES[kind]
-                # macOS puts a hidden twin beside every file.
-                and not PurePosixPath(member.filename).name.startswith(".")
+                if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
             ]
+            members = [member for member in visible if _suffix(member.filename) in SUFFIXES[kind]]
             if not members:
                 raise refusal("wrong_suffix", name=name, suffixes=" ".join(SUFFIXES[kind]))
             if len(members) > MAX_FILES:
@@ -193,11 +206,27 @@ def _members(name: str, content: bytes, kind: UploadKind) -> list[tuple[str, byt
             # The other methods are unpacked with no bound on their size.
             if any(member.compress_type not in _BOUNDED_METHODS for member in members):
                 raise refusal("bad_archive", name=name)
-            return [
-                (member.filename, archive.open(member).read(member.file_size)) for member in members
-            ]
+            contents = [archive.open(member).read(member.file_size) for member in members]
+            return list(zip(_names(members), contents, strict=True)), len(visible) - len(members)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError):
         raise refusal("bad_archive", name=name) from None
+
+
+def _names(members: list[zipfile.ZipInfo]) -> list[str]:
+    """Many programs write names in the system's encoding, which `zipfile` reads as cp437."""
+    unmarked = {
+        member: member.orig_filename.encode("cp437")
+        for member in members
+        if not member.flag_bits & _UTF8_NAME_FLAG and not member.orig_filename.isascii()
+    }
+    encoding = detect_encoding(b"\n".join(unmarked.values())) if unmarked else None
+    # Western systems do write cp437.
+    if encoding is None or encoding == "cp1252":
+        return [member.filename for member in members]
+    return [
+        unmarked[member].decode(encoding, "replace") if member in unmarked else member.filename
+        for member in members
+    ]
 
 
 def _shown_name(given: str) -> str:
@@ -222,9 +251,8 @@ def _check(name: str, content: bytes, kind: UploadKind) -> None:
         raise refusal("file_empty", name=name)
 
 
-def _require_room(project: Project, sizes: list[int]) -> None:
-    [(files, size)] = project.rows("SELECT count(*), total(size) FROM uploads")
-    if files + len(sizes) > MAX_FILES or size + sum(sizes) > MAX_PROJECT_MEGABYTES * MEGABYTE:
+def _require_room(files: int, size: float) -> None:
+    if files > MAX_FILES or size > MAX_PROJECT_MEGABYTES * MEGABYTE:
         raise refusal("project_too_large", files=MAX_FILES, limit=MAX_PROJECT_MEGABYTES)
 
 
