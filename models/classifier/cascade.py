@@ -119,21 +119,21 @@ class Cascade:
                 f"the student would learn from {len(sample)} queries"
             )
         taught = self._teach(queries[sample], probabilities[sample])
+        improved = probabilities.clone()
         if len(sample) < len(queries) and not taught.equal(probabilities[sample]):
-            probabilities = self._student(queries, sample, taught).where(
-                torch.isin(queries.groups, queries.groups[sample])[:, None], probabilities
-            )
-        probabilities[sample] = taught
+            is_taught = torch.isin(queries.groups, queries.groups[sample])
+            improved[is_taught] = self._student(queries, sample, taught)[is_taught]
+        improved[sample] = taught
         if self._statements and len(sample) < len(queries):
             rest = order[len(sample) :]
-            best_fact = (probabilities * self.menu.is_fact[queries.groups]).amax(1)
+            best_fact = (improved * self.menu.is_fact[queries.groups]).amax(1)
             rest = rest[best_fact[rest].argsort(descending=True, stable=True)]
+            # The student has learnt from the judge, so starting from it counts the judge twice.
+            start = probabilities if self.head else improved
             left = budget - int(costs[sample].sum())
-            checked = _affordable(rest, self._costs(queries, probabilities), left)
-            probabilities[checked] = self._statements.weighed(
-                queries[checked], probabilities[checked]
-            )
-        return probabilities
+            checked = _affordable(rest, self._costs(queries, start), left)
+            improved[checked] = self._statements.weighed(queries[checked], start[checked])
+        return improved
 
     def _costs(self, queries: Rows, probabilities: Tensor) -> Tensor:
         if self._statements is None:
