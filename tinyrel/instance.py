@@ -6,6 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 SPAN_ROLES = ("head", "tail", "trigger")
+PREDICTED_FIELDS = frozenset(
+    {"scores", "confidence", "precision", "turned", "symmetric", "na", "unlabelled"}
+)
+"""The further fields in which `predict` gives its answer."""
 _FIELDS = frozenset({"id", "text", "group", "label", *SPAN_ROLES})
 
 

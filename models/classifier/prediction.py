@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tinyrel.instance import Instance
+from tinyrel.instance import PREDICTED_FIELDS, Instance
 
 UNDER_THE_THRESHOLD = "under the threshold"
 NO_EXAMPLES = "no examples for this group"
 NO_ANSWER = "the language model named no label"
 
 _SIGNS_OF_A_PREDICTION = ("scores", "confidence", "unlabelled")
-_OWN_FIELDS = (*_SIGNS_OF_A_PREDICTION, "precision", "turned", "na", "symmetric")
 _OTHER_ROLE = {"head": "tail", "tail": "head"}
 
 
@@ -55,7 +54,7 @@ class Prediction:
             if _is_a_prediction(self.query):
                 # Its `gold`, if it has one, may be for the other direction.
                 gold, was_turned = None, self.query.is_flagged("turned")
-            fields = {name: value for name, value in fields.items() if name not in _OWN_FIELDS}
+            fields = {name: value for name, value in fields.items() if name not in PREDICTED_FIELDS}
         if self.turned:
             fields = {_exchanged(name): value for name, value in fields.items()}
         if gold is not None:

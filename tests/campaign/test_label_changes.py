@@ -68,6 +68,7 @@ def test_asking_again_reopens_the_affected_items_and_puts_them_first(campaign):
         ("D-F", {"name": "Reject"}, "already means reject"),
         ("D-F", {"name": POS.lower()}, f"already means {POS}"),
         ("D-F", {"name": POS}, "already worded"),
+        ("D-F", {"name": POS, "title": "Prevent"}, "already means DISEASE-PREVENT-FOOD"),
         ("D-F", {"name": POS, "symmetric": True}, "not `symmetric`"),
         ("D-F", {"name": "x", "statement": "{trigger}"}, "must hold {head} and {tail}"),
     ],

@@ -7,13 +7,11 @@ from tinyrel.campaign.items import StoredItems, turned_identity
 from tinyrel.campaign.queue import put_first
 from tinyrel.campaign.store import UNTOUCHED, Campaign
 from tinyrel.campaign.votes import recount
-from tinyrel.instance import Instance
+from tinyrel.instance import PREDICTED_FIELDS, Instance
 from tinyrel.sources import Data, as_instances
 
 # What `predict` adds to a row. The votes replace it, so it must not reach the dataset.
-_PREDICTED_FIELDS = frozenset(
-    {"scores", "confidence", "precision", "gold", "turned", "symmetric", "na", "unlabelled"}
-)
+_PREDICTED_FIELDS = PREDICTED_FIELDS | {"gold"}
 _ASK_FIRST = "ask first"
 
 

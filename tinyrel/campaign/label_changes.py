@@ -141,6 +141,8 @@ class _Revision:
             _refuse_lookalike(self._group, given.name)
             # At the end, so that the keys of the others stay where people's fingers know them.
             labels = [*self._group.labels, self.new]
+        for title in filter(None, (given.title.zh.strip(), given.title.en.strip())):
+            _refuse_lookalike(self._group, title, but=given.name)
         revised = self._group.model_dump() | {"labels": labels}
         groups = [revised if one is self._group else one for one in schema.groups]
         self.schema = schema.changed(groups=groups)
@@ -226,7 +228,7 @@ def _reworded(old: Label, given: Label) -> Label:
     return new
 
 
-def _refuse_lookalike(group: Group, name: str) -> None:
+def _refuse_lookalike(group: Group, name: str, but: str | None = None) -> None:
     """A table of votes may name a label by its title, or in another case."""
     if name != name.strip():
         raise TinyrelError(f"the name {name!r} starts or ends with white space")
@@ -234,7 +236,8 @@ def _refuse_lookalike(group: Group, name: str) -> None:
         taken = label_named(group, name)
     except TinyrelError:
         return
-    raise TinyrelError(f"in {group.name}, {name!r} already means {taken}; choose another name")
+    if taken != but:
+        raise TinyrelError(f"in {group.name}, {name!r} already means {taken}; choose another name")
 
 
 def _ask_again(campaign: Campaign, numbers: list[int]) -> None:
