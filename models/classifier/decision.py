@@ -16,7 +16,8 @@ def lean_towards_facts(menu: Menu, probabilities: Tensor, groups: Tensor) -> flo
     """What to take off the logits of the options that state no fact.
 
     Always choosing the likeliest option would choose a common one too often. With this lean, about
-    as many queries get no fact as the probabilities add up to.
+    as many queries get no fact as the probabilities add up to. It stops short of facts so
+    unlikely that they would lower the expected F1.
     """
     scores = scores_of(menu, probabilities, groups, 0)
     fact = (scores * menu.is_fact[groups]).amax(1)
@@ -25,8 +26,16 @@ def lean_towards_facts(menu: Menu, probabilities: Tensor, groups: Tensor) -> flo
     limit = _USUAL_LIMIT + float(menu.is_fact[groups].sum(1).clamp(min=1).log().mean()) / 2
     margins = (nothing.log() - fact.log()).clamp(-2 * limit, 2 * limit)
     share_of_facts = (1 - menu.nothing(probabilities, groups).mean()).clamp(0, 1)
+    share_of_facts = min(share_of_facts, _share_for_best_f1(fact, share_of_facts))
     lean = float(margins.quantile(share_of_facts).clamp(-_USUAL_LIMIT, limit))
     return lean * len(groups) / (len(groups) + _FEW_QUERIES)
+
+
+def _share_for_best_f1(best_facts: Tensor, share_of_facts: Tensor) -> Tensor:
+    """How many queries should get their best fact, given its probability for each."""
+    kept = torch.arange(1, len(best_facts) + 1) / len(best_facts)
+    correct = best_facts.sort(descending=True).values.cumsum(0) / len(best_facts)
+    return kept[(correct / (kept + share_of_facts)).argmax()]
 
 
 def scores_of(menu: Menu, probabilities: Tensor, groups: Tensor, lean: float) -> Tensor:
