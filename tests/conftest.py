@@ -41,6 +41,17 @@ def real_data(mirror):
     return find
 
 
+@pytest.fixture(scope="module")
+def browser():
+    # The models' tests also run on machines that have no Playwright.
+    from testkit.app_rig import CHROMIUM, chromium
+
+    if CHROMIUM is None:
+        pytest.skip("needs Chromium: install it so that `chromium` is on PATH")
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture
 def tinyrel(tmp_path):
     """Run the command in a scratch folder, as a user would. `fails=True` expects a clean error."""

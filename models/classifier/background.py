@@ -45,7 +45,7 @@ def chance_of_nothing(
 
     # A query is set against the examples of its own class, so that no class is suspect merely for
     # being commoner in the corpus than in the support set.
-    classes = rows.groups * menu.width + torch.minimum(options, menu.mirrors[rows.groups, options])
+    classes = menu.classes(rows.groups, options)
     shown, asked = (
         torch.bincount(classes, side.float())[classes] for side in (is_example, ~is_example)
     )

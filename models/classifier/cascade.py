@@ -54,7 +54,7 @@ class Cascade:
         self._answers = torch.eye(menu.width)[self._targets]
         everyone = torch.ones(len(examples), dtype=torch.bool)
         self.head = Head(features, menu, examples, self._answers, everyone) if labels else None
-        self._known = self.head.knows if self.head else torch.zeros_like(menu.is_offered)
+        self._known = self.head.knows if self.head else torch.zeros_like(menu.is_fact)
         self._lacks_nothing = bool(menu.is_nothing.any() and not self._known[menu.is_nothing].any())
         self._statements = Statements(menu, judge, self._known) if judge else None
         self._tested = torch.arange(0)

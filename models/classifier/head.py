@@ -160,7 +160,6 @@ def _both_ways(menu: Menu, examples: Rows, targets: Tensor) -> Tensor:
 
 def _label_recurs(menu: Menu, examples: Rows, targets: Tensor) -> Tensor:
     """[n]: whether another sentence of the example's group has its label."""
-    groups = examples.groups
-    labels = groups * menu.width + torch.minimum(targets, menu.mirrors[groups, targets])
+    labels = menu.classes(examples.groups, targets)
     distinct = torch.stack([labels, examples.sentences()], 1).unique(dim=0)
     return distinct[:, 0].bincount()[labels] > 1

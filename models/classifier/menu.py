@@ -124,7 +124,6 @@ class Menu:
                     self.mirrors[group, place] = places[option.label]
                     self.mirrors[group, places[option.label]] = place
         self.meaning_count = len(meanings)
-        self.is_offered = self.is_fact | self.is_nothing
         self.has_mirror = self.mirrors != torch.arange(self.width)
         self.is_turned = self.mirrors < torch.arange(self.width)
 
@@ -134,6 +133,10 @@ class Menu:
 
     def place_of(self, group: int, label: str) -> int:
         return self._places[group][label]
+
+    def classes(self, groups: Tensor, options: Tensor) -> Tensor:
+        """[rows]: a number for each label of each group, the same for both its directions."""
+        return groups * self.width + torch.minimum(options, self.mirrors[groups, options])
 
     def nothing(self, probabilities: Tensor, groups: Tensor) -> Tensor:
         """[queries]: the probability that a query states no fact."""

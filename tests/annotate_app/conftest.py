@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from testkit.app_rig import CHROMIUM, Server, chromium
+from testkit.app_rig import Server
 from tests.campaign.helpers import NAMES, candidates
 from tinyrel.campaign.candidates import add_candidates, create_campaign
 from tinyrel.campaign.people import find_person, mark_briefed
@@ -58,14 +58,6 @@ def start(server):
             return campaign
 
         yield fill
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None:
-        pytest.skip("needs Chromium: install it so that `chromium` is on PATH")
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from testkit.app_rig import CHROMIUM, LAPTOP, PHONE, chromium
+from testkit.app_rig import LAPTOP, PHONE
 from tests.facts.helpers import event, predicted
 from tinyrel.facts import find_facts, write_facts
 
@@ -17,14 +17,6 @@ ROWS = [
     event("Troops fired at dawn.", "fired", "Attack", 0.4),
     *(predicted(f"P{n} hired Q{n}.", f"P{n}", f"Q{n}", "hired", 0.1) for n in range(60)),
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None:
-        pytest.skip("needs Chromium: install it so that `chromium` is on PATH")
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tinyrel.errors import TinyrelError
+from tinyrel.evaluation.labelled import as_schema
 from tinyrel.evaluation.matching import Labels, confidence_of
 from tinyrel.facts.fact import Evidence, Facts
 from tinyrel.facts.mentions import MentionCheck
@@ -14,7 +15,7 @@ from tinyrel.facts.names import entities_of
 from tinyrel.facts.precision import Cut, at_least, cut_for, usual_cut
 from tinyrel.instance import Instance
 from tinyrel.runtime.collector import collector_paused
-from tinyrel.schema import REJECT, Schema, load_schema
+from tinyrel.schema import REJECT, Schema, default_schema
 from tinyrel.sources import Data, as_instances
 
 
@@ -44,7 +45,7 @@ def find_facts(
         row.label or "scores" in row.extra or "unlabelled" in row.extra for row in rows
     ):
         raise TinyrelError("no prediction has a `label`; give the file that `predict` wrote")
-    labels = Labels(schema if isinstance(schema, Schema) else load_schema(schema), rows)
+    labels = Labels(as_schema(schema) or default_schema(), rows)
     left_out: Counter[str] = Counter()
     stated = _stated(rows, labels, check_mentions, left_out)
     cut = _cut(stated, labels, precision, gold, threshold)
