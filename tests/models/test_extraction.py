@@ -8,101 +8,17 @@ from dataclasses import replace
 import pytest
 import torch
 
-from testkit.chat_server import chat_server, completion
-from testkit.made_up import FILLER
-from tinyrel import Instance, Schema, Span, TinyrelError, evaluate
+from tests.models.firms import CORPUS, SCHEMA, firms, predicted, scored
+from tinyrel import TinyrelError, evaluate
 from tinyrel.campaign.candidates import create_campaign
 from tinyrel.campaign.store import Campaign
 from tinyrel.campaign.vote_tables import import_votes
 from tinyrel.cli import app
-from tinyrel.formats import read_instances
 from tinyrel.io.tables import write_table
 from tinyrel.models.classifier import Classifier, cross_validate, learning_curve, runner
 from tinyrel.models.classifier.cross_validation import as_candidate
-from tinyrel.models.classifier.recipe import Recipe
 from tinyrel.models.classifier.regression import kernel_ridge, softmax_regression
-from tinyrel.models.predict import predict_file
 from tinyrel.runtime.parallel import open_pool
-from tinyrel.schema import filled
-
-# The words between two firms, the label, and whether the second firm is the head.
-PHRASES = {
-    "bought": [("bought", False), ("was taken over by", True)],
-    "sued": [("sued", False), ("was put in court by", True)],
-    "merged": [("merged with", False)],
-    "NA": [("and also", False), ("is far from", False), ("unlike", False), ("or maybe", False)],
-    "reject": [("@ @ @", False)],
-}
-SCHEMA = Schema.model_validate(
-    {
-        "types": {"firm": "firm"},
-        "groups": [
-            {
-                "name": "F-F",
-                "head": "firm",
-                "tail": "firm",
-                "labels": [
-                    {"name": "bought", "statement": "{head} bought {tail}"},
-                    {"name": "sued", "title": "sued"},
-                    {"name": "merged", "statement": "{head} merged {tail}", "symmetric": True},
-                    {"name": "NA"},
-                ],
-            }
-        ],
-    }
-)
-CORPUS = {"bought": 40, "sued": 20, "merged": 20, "NA": 220}
-
-
-def firms(sizes, seed=0):
-    """Made-up sentences, each with its true head and tail."""
-    rng, rows = random.Random(seed), []
-    for label, size in sizes.items():
-        for number in range(size):
-            phrase, is_backwards = PHRASES[label][number % len(PHRASES[label])]
-            first, second = (f"{letter}{rng.randrange(10**6)}" for letter in "xy")
-            before, after = (" ".join(rng.choices(FILLER, k=rng.randint(1, 4))) for _ in range(2))
-            text = f"{before} {first} {phrase} {second} {after} ."
-            spans = [
-                Span(text.index(w), text.index(w) + len(w), w, "firm") for w in (first, second)
-            ]
-            head, tail = reversed(spans) if is_backwards else spans
-            rows.append(
-                Instance(
-                    text=text, head=head, tail=tail, label=label, group="F-F", extra={"score": 1}
-                )
-            )
-    rng.shuffle(rows)
-    return rows
-
-
-def predicted(support, gold, **options):
-    classifier = Classifier(support, **{"encoder": "ngrams"} | options)
-    return list(classifier.predict([as_candidate(row) for row in gold]))
-
-
-def scored(predictions, gold):
-    return evaluate([prediction.instance for prediction in predictions], gold, SCHEMA)
-
-
-@pytest.fixture
-def judged(monkeypatch):
-    """Stands in for an entailment model that understands the phrases. Lists what it is asked."""
-    asked = []
-
-    def log_odds(self, claims):
-        answers = []
-        for row, statement in claims:
-            asked.append(filled(statement, row))
-            head, label, tail = asked[-1].rstrip(".").split()
-            orders = {False: (head, tail), True: (tail, head)}
-            ways = PHRASES[label] + [(p, True) for p, _ in PHRASES[label] if label == "merged"]
-            says = any(f" {p} ".join(orders[backwards]) in row.text for p, backwards in ways)
-            answers.append(5.0 if says else -6.0)
-        return torch.tensor(answers)
-
-    monkeypatch.setattr(Recipe, "log_odds", log_odds)
-    return asked
 
 
 def test_a_pair_of_one_type_is_turned_round_where_the_sentence_says_so():
@@ -178,12 +94,6 @@ def test_a_large_support_set_learns_each_example_in_one_direction(monkeypatch):
     assert max(prediction.precision or 0 for prediction in predictions) > 0.95
 
 
-def test_correcting_a_row_that_was_na_keeps_its_new_label_a_fact(save):
-    gold = firms({"bought": 4, "NA": 1}, seed=1)
-    rows = [p.instance for p in predicted(firms({"bought": 8, "NA": 8}), gold)]
-    assert evaluate([replace(row, label="bought") for row in rows], gold).predicted == 5
-
-
 def test_workers_start_once_and_change_nothing(monkeypatch):
     support, gold, started = firms({"bought": 4, "NA": 4}), firms(CORPUS, seed=1), []
     monkeypatch.setattr("tinyrel.models.classifier.features._PAIRS_AT_ONCE", 150)
@@ -232,119 +142,6 @@ def test_a_mention_that_the_aligner_found_broken_is_rejected_unread():
     [row] = firms({"bought": 1}, seed=1)
     [prediction] = predicted(firms({"bought": 4, "NA": 4}), [replace(row, extra={"broken": True})])
     assert (prediction.label, prediction.scores) == ("reject", {"reject": 1})
-
-
-def test_statements_need_no_example(judged):
-    gold = firms({"bought": 10, "sued": 10, "merged": 5, "NA": 20}, seed=1)
-    assert scored(predicted(None, gold, schema=SCHEMA), gold).f1 == 1
-    assert len(judged) == 5 * len(gold)
-
-
-def test_statements_cover_labels_that_have_no_example(judged):
-    gold = firms(CORPUS, seed=1)
-    predictions = predicted(firms({"bought": 8, "NA": 8}), gold, schema=SCHEMA, statements=True)
-    assert scored(predictions, gold).f1 > 0.95
-
-
-@pytest.mark.parametrize("sizes", [None, {"bought": 2, "sued": 2, "merged": 1, "NA": 2}])
-def test_a_student_takes_over_where_the_judges_budget_ends(judged, sizes):
-    gold = firms({label: 2 * size for label, size in CORPUS.items()}, seed=1)
-    support = firms(sizes) if sizes else None
-    predictions = predicted(support, gold, schema=SCHEMA, judge_budget=1500)
-    texts = {row.head.text for row in gold} | {row.tail.text for row in gold}
-    assert sum(claim.split()[0] in texts for claim in judged) <= 1500
-    assert scored(predictions, gold).f1 > 0.95
-
-
-def test_a_budget_that_cannot_teach_a_student_is_refused(judged):
-    with pytest.raises(TinyrelError, match="would learn from 10 queries"):
-        predicted(None, firms(CORPUS), schema=SCHEMA, judge_budget=100)
-
-
-def test_examples_outweigh_a_statement_that_says_the_wrong_thing(judged):
-    labels = [label.model_dump() for label in SCHEMA.groups[0].labels]
-    labels[0]["statement"] = "{tail} bought {head}"
-    wrong = SCHEMA.changed(groups=[SCHEMA.groups[0].model_dump() | {"labels": labels}])
-    gold = firms({"bought": 20, "NA": 20}, seed=1)
-    support = firms({"bought": 20, "sued": 2, "merged": 2, "NA": 20})
-    assert scored(predicted(support, gold, schema=wrong, statements=True), gold).f1 > 0.9
-
-
-def test_a_real_judge_and_encoder_run_from_the_command(tiny_bert, tiny_judge, save, tmp_path):
-    queries = save([as_candidate(row) for row in firms({"bought": 3, "NA": 3}, seed=1)])
-    (schema := tmp_path / "schema.toml").write_text(
-        '[types]\nfirm = "firm"\n[[groups]]\nname = "F-F"\nhead = "firm"\ntail = "firm"\n'
-        'labels = [{ name = "bought" }]\n'
-    )
-    out = tmp_path / "out.jsonl"
-    flags = ["--schema", str(schema), "--judge", tiny_judge, "--out", str(out)]
-    for more in ([], ["--support", save(firms({"bought": 4, "NA": 4}), "support.jsonl")]):
-        assert not app(
-            ["predict", queries, *flags, "--encoder", tiny_bert, *more], standalone_mode=False
-        )
-        rows = list(read_instances(out))
-        assert len(rows) == 6
-        assert all(set(row.extra["scores"]) == {"bought", "NA"} for row in rows)
-    with pytest.raises(TinyrelError, match="not an entailment model"):
-        list(Classifier(schema=SCHEMA, judge=tiny_bert).predict(queries))
-
-
-def test_a_language_model_can_answer_and_turn_a_pair():
-    def respond(request):
-        options = request.prompt.split("Option ")[1:]
-        wanted = next(option for option in options if "{tail} bought {head}" in option)
-        return completion(wanted[0])
-
-    gold = [row for row in firms({"bought": 4}) if row.head.start > row.tail.start]
-    with chat_server(respond) as server:
-        predictions = predicted(
-            None, gold, schema=SCHEMA, encoder=None, method="llm", server=server.address
-        )
-    assert scored(predictions, gold).f1 == 1
-
-
-@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.xlsx"])
-def test_every_field_is_kept_and_the_label_becomes_gold(name, save, tmp_path):
-    fields = {"url": "here", "head_name": "First", "note": "=1+1"}
-    gold = firms({"bought": 2, "NA": 1}, seed=1)
-    queries = [replace(as_candidate(row), label="old", extra=fields) for row in gold]
-    support = firms({"bought": 8, "NA": 8})
-    predict_file(save(queries), support, tmp_path / name, encoder="ngrams")
-    for row, truth in zip(read_instances(tmp_path / name), gold, strict=True):
-        turned = truth.head.start > truth.tail.start
-        assert (row.id, row.label, row.head) == (truth.id, truth.label, truth.head)
-        assert row.extra.get("turned", False) == turned
-        named = "tail_name" if turned else "head_name"
-        wanted = {"url": "here", "note": "=1+1", "gold": "old", named: "First"}
-        assert wanted.items() <= row.extra.items()
-
-
-@pytest.mark.parametrize("name", ["first.jsonl", "first.csv"])
-def test_predicting_again_keeps_the_gold_and_not_the_old_prediction(name, tmp_path):
-    gold, support = firms({"bought": 4, "NA": 2}, seed=1), firms({"bought": 8, "NA": 8})
-    first, second = tmp_path / name, tmp_path / "second.jsonl"
-    predict_file(
-        [*gold, as_candidate(firms({"bought": 1}, 2)[0])], support, first, encoder="ngrams"
-    )
-    predict_file(first, support, second, encoder="ngrams")
-    assert [row.extra.get("gold") for row in read_instances(second)] == [
-        *(r.label for r in gold),
-        None,
-    ]
-    assert (evaluate(second).f1, evaluate(second).gold) == (1, 4)
-
-
-def test_a_query_without_a_label_says_why():
-    [row] = firms({"bought": 1}, seed=1)
-    strangers = [
-        replace(row, group="other"),
-        replace(row, group=None, head=replace(row.head, type="cat")),
-    ]
-    classifier = Classifier(firms({"bought": 4, "NA": 4}), encoder="ngrams")
-    reasons = [
-        p.to_dict()["unlabelled"] for p in classifier.predict([row, *strangers], threshold=1)
-    ]
-    assert reasons == ["under the threshold", *["no examples for this group"] * 2]
 
 
 def test_a_group_with_one_label_answers_with_it():
@@ -420,15 +217,3 @@ def test_held_out_outputs_equal_a_fit_without_the_sentence():
 def test_settings_that_cannot_work_are_refused(support, options, cause):
     with pytest.raises(TinyrelError, match=cause):
         Classifier(firms({"bought": 2, "NA": 2}) if support else None, **options)
-
-
-@pytest.mark.parametrize("statement", ["{head} bought it", "{head} bought {tail} for {price}"])
-def test_a_statement_must_name_just_the_two_mentions(statement):
-    label = {"name": "bought", "statement": statement}
-    with pytest.raises(TinyrelError, match="must hold"):
-        SCHEMA.changed(groups=[{"name": "F-F", "head": "firm", "tail": "firm", "labels": [label]}])
-
-
-def test_a_mention_in_braces_stays_text():
-    row = Instance(text="{tail} bought B", head=Span(0, 6, "{tail}"), tail=Span(14, 15, "B"))
-    assert filled("{head} bought {tail}.", row) == "{tail} bought B."
