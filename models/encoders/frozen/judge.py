@@ -11,6 +11,7 @@ from tinyrel.instance import Instance
 from tinyrel.models.common.devices import fast_precision, precision_name
 from tinyrel.models.common.fingerprints import fingerprint
 from tinyrel.models.encoders.base import pad, token_mask
+from tinyrel.models.encoders.frozen.deberta import skip_unused_distances
 from tinyrel.models.encoders.frozen.feature_cache import Batches, through_cache
 from tinyrel.models.encoders.frozen.reader import batches_by_length
 from tinyrel.models.encoders.hub import load_entailment_model, weights_version
@@ -35,6 +36,7 @@ class Judgements(NamedTuple):
 class Judge:
     def __init__(self, name: str) -> None:
         self.tokenizer, self.model, self._entailment = load_entailment_model(name)
+        skip_unused_distances(self.model)
         self.width: int = self.model.config.hidden_size
         self.fingerprint = fingerprint("judge", self.model.parameters())
 
