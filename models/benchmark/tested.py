@@ -12,7 +12,7 @@ from tinyrel.episodes import (
     SmallClassError,
     members_by_label,
     sample_episodes,
-    seeded_rng,
+    sample_order,
     sentence_numbers,
 )
 from tinyrel.errors import TinyrelError
@@ -111,8 +111,7 @@ def sampled_members(
     if most is None:
         return members
     return {
-        label: seeded_rng(seed, "per class", label).permutation(rows)[:most]
-        for label, rows in members.items()
+        label: rows[sample_order(len(rows), label, seed)[:most]] for label, rows in members.items()
     }
 
 
