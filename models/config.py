@@ -26,7 +26,7 @@ EPISODE_SETTINGS = frozenset(
 )
 """The settings that only training by episodes reads."""
 
-PATH_SETTINGS = ("method", "encoder", "tuned_encoder", "vectors", "judge")
+PATH_SETTINGS = ("method", "encoder", "tuned_encoder", "training_judge", "vectors", "judge")
 """The settings that may name a file or a folder."""
 
 
@@ -49,8 +49,11 @@ class Config(Settings):
     """`random`, a GloVe or word2vec file, or a pretrained model whose input embeddings serve."""
     layers: int | None = Field(None, ge=1)
     """How many layers of a pretrained encoder to keep. All by default."""
+    training_judge: str | None = None
+    """An entailment model that adds views to those of the frozen `encoder`. It reads the statements
+    of the relations that several training groups share."""
     tuned_encoder: str | None = None
-    """A BERT whose upper layers are fine-tuned, to add views to those of the frozen `encoder`."""
+    """A BERT whose upper layers are fine-tuned to add views, unless that judge has any to add."""
     max_tokens: int = Field(80, ge=8, le=240)
     fold_characters: bool = True
     """Give a tokenizer small letters and plain quotation marks where it lacks the others."""
@@ -114,12 +117,15 @@ class Config(Settings):
     def weights(self) -> list[str]:
         """The names and paths of the pretrained weights that the model reads."""
         named = [self.encoder.weights if self.encoder else None, self.tuned_encoder, self.vectors]
-        return [name for name in (*named, self.judge) if name and name != "random"]
+        judges = self.training_judge, self.judge
+        return [name for name in (*named, *judges) if name and name != "random"]
 
     @property
     def title(self) -> str:
         """What the system is, for a table's row."""
         title = " on ".join(part.kind.title(part.short_name) for part in self.parts)
+        if self.training_judge:
+            title += " + judged training relations"
         if self.tuned_encoder:
             title += f" + tuned {self.tuned_encoder.rstrip('/').rpartition('/')[2]}"
         if self.support_classifier and self.steps:

@@ -26,6 +26,8 @@ class DataTraits:
     events: bool
     labels: int = 0
     """How many labels the training data has."""
+    statements: tuple[str, ...] = ()
+    """Those statements of the training data that `Config.training_judge` reads."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from tinyrel.errors import TinyrelError
 from tinyrel.models.config import EPISODE_SETTINGS, SETTINGS, Config, Seed
-from tinyrel.models.encoders.hub import default_bert, large_encoder
+from tinyrel.models.encoders.hub import default_bert, default_judge, large_encoder
 from tinyrel.models.parts import Choice, Context, DataTraits, Preset
 from tinyrel.models.registry import ENCODERS, METHODS
 from tinyrel.settings import Settings, validated
@@ -97,6 +97,8 @@ def _preset_defaults(context: Context) -> dict[str, Any]:
     defaults: dict[str, Any] = {} if context.preset == "paper" else dict(_SHORT_TRAINING)
     if context.preset == "best":
         defaults["tuned_encoder"] = default_bert(context.data)
+        if "tuned_encoder" not in context.chosen:
+            defaults["training_judge"] = default_judge(context.data, "fast")
         if "encoder" not in context.chosen:
             defaults["layers"] = _LAYERS_OF_THE_LARGE_ENCODER
     return defaults
@@ -107,8 +109,7 @@ def _refuse_idle_settings(preset: Preset, config: Config) -> None:
     read = {"method", "seed"}.union(*(part.kind.all_settings() for part in config.parts))
     if preset == "best" and "tuned_encoder" not in read:
         raise TinyrelError(
-            "the best preset fine-tunes BERT for ridge on a frozen encoder; "
-            f"use another preset for {system}"
+            f"the best preset is for ridge on a frozen encoder; use another preset for {system}"
         )
     if preset == "paper" and "steps" not in read:
         raise TinyrelError(f"the paper preset has no effect on {system}")

@@ -106,6 +106,16 @@ def filled(statement: str, instance: Instance) -> str:
     return _PLACEHOLDER.sub(lambda m: spans[m[1]].text if m[1] in spans else m[0], statement)
 
 
+def restated(statement: str, instance: Instance) -> Instance:
+    """`filled`, as an instance with no label. A repeated role is marked at its first place."""
+    spans: dict[str, Any] = {}
+    for found in _PLACEHOLDER.finditer(statement):
+        if (span := instance.spans.get(found[1])) and found[1] not in spans:
+            start = len(filled(statement[: found.start()], instance))
+            spans[found[1]] = replace(span, start=start, end=start + len(span.text))
+    return Instance(text=filled(statement, instance), group=instance.group, **spans)
+
+
 def is_na(name: str | None, label: Label | None = None) -> bool:
     """Whether a label says that no relation holds, by its schema or, without one, by its name."""
     if label is not None:

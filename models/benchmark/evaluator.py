@@ -12,7 +12,7 @@ from tinyrel.errors import TinyrelError
 from tinyrel.instance import Instance
 from tinyrel.models.common.devices import seeded
 from tinyrel.models.encoders.base import Inputs
-from tinyrel.models.methods.base import EpisodeBatch, Method
+from tinyrel.models.methods.base import EpisodeBatch, Method, StatedTest
 from tinyrel.runtime.progress import tracked
 from tinyrel.sources.statements import Statements
 
@@ -56,10 +56,10 @@ def score_cells(
     """[E, M, N] for each cell, or N + 1 where the model scores none of the above itself."""
     instances, cells = _without_unused(instances, cells)
     with seeded(0, model.device):
-        encoded = model.for_testing(model.encode_all(model.prepare(instances)))
+        encoded = model.encode_all(model.prepare(instances))
         if statements is not None:
-            by_number = [statements[label] for label in cells[0].labels]
-            model.read_statements(by_number, instances, _used_claims(len(instances), cells))
+            encoded = model.read_statements(encoded, _stated_test(instances, cells, statements))
+        encoded = model.for_testing(encoded)
         return [_scores(model, encoded, episodes) for episodes in cells]
 
 
@@ -74,13 +74,16 @@ def _without_unused(
     return kept, [episodes.renumbered(new_rows) for episodes in cells]
 
 
-def _used_claims(instances: int, cells: Sequence[Episodes]) -> Tensor:
-    """[instances, labels]: true where some episode holds both the instance and the class."""
-    used = np.zeros((instances, len(cells[0].labels)), dtype=bool)
+def _stated_test(
+    instances: Sequence[Instance], cells: Sequence[Episodes], statements: Statements
+) -> StatedTest:
+    by_number = [statements[label] for label in cells[0].labels]
+    used, examples = np.zeros((2, len(instances), len(by_number)), dtype=bool)
     for episodes in cells:
+        examples[episodes.support, episodes.classes[:, :, None]] = True
         for rows in (*episodes.support.swapaxes(0, 1), episodes.queries):
             used[rows[:, :, None], episodes.classes[:, None]] = True
-    return torch.from_numpy(used)
+    return StatedTest(by_number, instances, torch.from_numpy(used), torch.from_numpy(examples))
 
 
 @torch.no_grad()

@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -179,11 +179,16 @@ def _config_for(config: Config, episodes: Episodes) -> Config:
 
 
 def _reported_config(
-    plan: Plan, trainings: Iterable[Training], device: torch.device
+    plan: Plan, trainings: Collection[Training], device: torch.device
 ) -> dict[str, Any]:
     config = plan.config
     if not any(training.steps for training in trainings):
         config = config.changed(steps=0)  # It had no weights, or nothing to train on.
+    # Each model has views from the judge or from tuned layers, and never both.
+    if not any(training.statements for training in trainings):
+        config = config.changed(training_judge=None)
+    if all(training.statements for training in trainings):
+        config = config.changed(tuned_encoder=None)
     return {
         "system": f"{config.title} + enrichment" if plan.design.enrich else config.title,
         **plan.design.settings(),

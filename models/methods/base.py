@@ -37,6 +37,18 @@ class EpisodeBatch(NamedTuple):
     """Whether a query may be in none of its episode's classes."""
 
 
+class StatedTest(NamedTuple):
+    """What a method is told before a test with statements."""
+
+    statements: Sequence[str | None]
+    """Of each class. An NA class has None."""
+    instances: Sequence[Instance]
+    used: Tensor
+    """[instances, statements]: true where some episode holds both."""
+    examples: Tensor
+    """[instances, statements]: true where some support set has the instance in that class."""
+
+
 class Method(nn.Module, BaseMethod):
     """Encodes each instance once, then scores episodes that are given as rows of the result."""
 
@@ -137,13 +149,9 @@ class Method(nn.Module, BaseMethod):
         """After a test: sentences that belong beside its figures. Each is handed over once."""
         return []
 
-    def read_statements(
-        self, statements: Sequence[str | None], instances: Sequence[Instance], used: Tensor
-    ) -> None:
-        """Before a test with statements. An NA class has None.
-
-        `used` [instances, statements] is true where some episode holds both.
-        """
+    def read_statements(self, encoded: Inputs, test: StatedTest) -> Inputs:
+        """Before a test with statements. Returns `encoded`, to which it may add rows."""
+        return encoded
 
     def answer(self, encoded: Inputs, batch: EpisodeBatch) -> Tensor:
         """`score` in a test, which may have statements, or queries in none of the classes."""

@@ -3,27 +3,19 @@
 Shapes: B episodes, N classes, R rows of the instances, of which the first S are the support set.
 """
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor
 
-from tinyrel.instance import Instance
 from tinyrel.models.encoders.frozen.judge import shared_judge
+from tinyrel.models.methods.base import StatedTest
 from tinyrel.models.methods.kernels import LARGEST_GRAM, inner_products, with_gram
 from tinyrel.runtime.progress import notice
 
 
 class Claims:
-    def __init__(
-        self,
-        judge: str,
-        statements: Sequence[str | None],
-        instances: Sequence[Instance],
-        used: Tensor,
-        device: torch.device,
-    ) -> None:
-        """Judge each claim that is true in `used` [instances, statements], once."""
+    def __init__(self, judge: str, test: StatedTest, device: torch.device) -> None:
+        """Judge each claim that some episode holds, once."""
+        statements, instances, used, _ = test
         stated = {number: text for number, text in enumerate(statements) if text is not None}
         rows = {number: used[:, number].nonzero()[:, 0] for number in stated}
         claims = [(instances[row], stated[n]) for n in stated for row in rows[n].tolist()]
@@ -49,13 +41,6 @@ class Claims:
     def log_odds(self, rows: Tensor, classes: Tensor) -> Tensor:
         """[B, R, N], for `rows` [B, R] and `classes` [B, N]."""
         return self._log_odds[rows[:, :, None], classes[:, None]]
-
-    def probabilities(self, rows: Tensor, classes: Tensor, *, nota: bool) -> Tensor:
-        """[B, R, N]. With `nota` they sum to less than 1: what is left is for none of the above."""
-        log_odds = self.log_odds(rows, classes)
-        if nota:
-            return torch.nn.functional.pad(log_odds, (0, 1)).softmax(-1)[..., :-1]
-        return log_odds.softmax(-1)
 
     def similarities(self, rows: Tensor, support_size: int, classes: Tensor) -> Tensor:
         """[B, R, S]: the cosine of the judge's states, as a mean over the episode's statements."""

@@ -1,13 +1,10 @@
 """Classifying by statements alone, for a test that has no examples."""
 
-from collections.abc import Sequence
-
 from torch import Tensor
 
-from tinyrel.instance import Instance
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Inputs
-from tinyrel.models.methods.base import EpisodeBatch, Method
+from tinyrel.models.methods.base import EpisodeBatch, Method, StatedTest
 from tinyrel.models.methods.claims import Claims
 from tinyrel.models.methods.text_model import Sentences
 
@@ -27,10 +24,9 @@ class JudgeAlone(Method):
         self.judge, self.encoder = config.judge, Sentences()
         return self
 
-    def read_statements(
-        self, statements: Sequence[str | None], instances: Sequence[Instance], used: Tensor
-    ) -> None:
-        self.claims = Claims(self.judge, statements, instances, used, self.device)
+    def read_statements(self, encoded: Inputs, test: StatedTest) -> Inputs:
+        self.claims = Claims(self.judge, test, self.device)
+        return encoded
 
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         raise NotImplementedError("the judge needs the episodes' classes, which `answer` has")

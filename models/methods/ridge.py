@@ -1,29 +1,29 @@
 """A ridge classifier solved in closed form on each support set (Bertinetto et al., 2019)."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from tinyrel.errors import TinyrelError
-from tinyrel.instance import Instance
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Inputs
 from tinyrel.models.encoders.hub import default_bert, default_judge
-from tinyrel.models.methods.base import EpisodeBatch, Method, class_positions
+from tinyrel.models.methods.base import EpisodeBatch, Method, StatedTest, class_positions
 from tinyrel.models.methods.claims import Claims
 from tinyrel.models.methods.judge_alone import JudgeAlone
 from tinyrel.models.methods.kernels import inner_products, with_gram
+from tinyrel.models.methods.restated import with_restated
 from tinyrel.models.parts import Choice, Context, DataTraits
 
 # As a share of the vectors' squared length. Identical examples would leave no penalty at all.
 _LEAST_SPREAD = 1e-2
 # With statements: the weight of the judge's states, where the encoder's vectors weigh 1,
-_STATES_WEIGHT = 0.5
-# and that of its probabilities, from which the regression starts.
-_GUESS_WEIGHT = 0.3
+_STATES_WEIGHT = 0.2
+# and that of its log-odds, in the guess from which the regression starts.
+_LOG_ODDS_WEIGHT = 0.025
 
 
 class Ridge(Method):
@@ -67,7 +67,7 @@ class Ridge(Method):
     @classmethod
     def for_no_examples(cls, config: Config) -> Config:
         assert config.judge
-        unread = dict.fromkeys(("encoder", "tuned_encoder", "vectors", "layers"))
+        unread = dict.fromkeys(("encoder", "tuned_encoder", "training_judge", "vectors", "layers"))
         judge = Choice(config.judge, JudgeAlone)
         return config.changed(method=judge, steps=0, chosen=frozenset(), **unread)
 
@@ -77,13 +77,13 @@ class Ridge(Method):
         self.log_scale = nn.Parameter(torch.tensor(math.log(10.0)))
 
     def for_testing(self, encoded: Inputs) -> Inputs:
-        return with_gram(encoded)
+        return with_gram(encoded) | {"lengths": encoded["vectors"].norm(dim=1).clamp(min=1e-6)}
 
-    def read_statements(
-        self, statements: Sequence[str | None], instances: Sequence[Instance], used: Tensor
-    ) -> None:
+    def read_statements(self, encoded: Inputs, test: StatedTest) -> Inputs:
         assert self.judge
-        self.claims = Claims(self.judge, statements, instances, used, self.device)
+        self.claims = Claims(self.judge, test, self.device)
+        encoded, self._restated_rows = with_restated(self, encoded, test)
+        return encoded
 
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         rows = support.flatten(1)
@@ -105,14 +105,24 @@ class Ridge(Method):
         if self.claims:
             spread = _Support(kernel[:, :size], classes).spread[..., None]
             kernel += _STATES_WEIGHT * spread * self.claims.similarities(rows, size, batch.classes)
-            likely = self.claims.probabilities(rows, batch.classes, nota=batch.nota)
-            guesses += _GUESS_WEIGHT * likely
+            guesses += _LOG_ODDS_WEIGHT * self.claims.log_odds(rows, batch.classes)
+            guesses += self._likeness_to_restated(encoded, rows, batch) / spread
+        else:
+            # One threshold serves all queries, so a vector's length must not move its scores.
+            lengths = encoded["lengths"][rows][..., None]
+            kernel /= lengths * lengths[:, :size].mT
         # An intercept makes a query's scores sum to 1. Without one, a query that is unlike every
         # example scores near 0 for every class, which shows that it is none of the above.
         weights, offsets = self.solve(
             kernel[:, :size], classes, guesses[:, :size], intercept=not batch.nota
         )
         return self.log_scale.exp() * (guesses[:, size:] + kernel[:, size:] @ weights + offsets)
+
+    def _likeness_to_restated(self, encoded: Inputs, rows: Tensor, batch: EpisodeBatch) -> Tensor:
+        """[B, R, N]: each row's mean inner product with a class's restated examples."""
+        restated = self._restated_rows[batch.support, batch.classes[..., None]]  # [B, N, K]
+        products = inner_products(encoded, rows, restated.flatten(1))
+        return products.unflatten(2, restated.shape[1:]).mean(3)
 
     def solve(
         self,

@@ -12,7 +12,7 @@ from tinyrel.instance import Instance
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.common.training_set import TrainingSet
 from tinyrel.models.encoders.base import Encoder, Inputs
-from tinyrel.models.methods.base import EpisodeBatch, Method
+from tinyrel.models.methods.base import EpisodeBatch, Method, StatedTest
 from tinyrel.models.methods.text import TextMethod
 
 
@@ -47,10 +47,9 @@ class TextModel(Method):
         self.method.fit(training.instances)
         return {}
 
-    def read_statements(
-        self, statements: Sequence[str | None], instances: Sequence[Instance], used: Tensor
-    ) -> None:
-        self.statements = statements
+    def read_statements(self, encoded: Inputs, test: StatedTest) -> Inputs:
+        self.statements = test.statements
+        return encoded
 
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:
         episodes = zip(support.tolist(), queries.tolist(), strict=True)

@@ -9,6 +9,7 @@ import torch
 
 from tinyrel.models.common.devices import seeded
 from tinyrel.models.common.fingerprints import fingerprint
+from tinyrel.models.common.recurring import recurring_statements
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.common.training_set import TrainingSet, training_set
 from tinyrel.models.config import EPISODE_SETTINGS, Config
@@ -41,8 +42,11 @@ class Job:
 
     @property
     def data(self) -> DataTraits:
-        """What the model is built for, now that its training labels can be counted."""
-        return replace(self.config.data, labels=len(set(self.training.labels)))
+        """What the model is built for, now that its training data is known."""
+        data = replace(self.config.data, labels=len(set(self.training.labels)))
+        if not (self.config.training_judge and self.tasks.original):
+            return data
+        return replace(data, statements=recurring_statements(self.sources, chinese=data.chinese))
 
     @cached_property
     def tasks(self) -> Tasks:
@@ -140,6 +144,7 @@ def _fit_stack(jobs: list[Job], device: torch.device, forecast: Forecast) -> lis
             shots=config.train_shots,
             steps=len(own_losses),
             fitted=has_data and trainee.model.has_fitting_stages,
+            statements=list(job.data.statements),
             seconds=round(seconds, 1),
             loss=loss_curve(own_losses),
         )

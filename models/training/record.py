@@ -19,6 +19,8 @@ class Training(BaseModel):
     """The training episodes."""
     fitted: bool = False
     """Whether the model's stages before the episodes were fitted to the instances."""
+    statements: list[str] = []
+    """Those of training relations, which the encoder's judge read beside every sentence."""
     seconds: float
     """In a stack, an equal share of the whole."""
     loss: list[float]

@@ -6,7 +6,7 @@ import torch
 from torch.nn.functional import normalize
 
 from tests.models.helpers import CPU, model
-from tinyrel import TextMethod, TinyrelError, run_benchmark
+from tinyrel import Instance, Span, TextMethod, TinyrelError, run_benchmark
 from tinyrel.episodes import sample_episodes
 from tinyrel.models.benchmark.evaluator import score_cells
 from tinyrel.models.benchmark.plan import make_plan
@@ -14,6 +14,7 @@ from tinyrel.models.benchmark.summary import benchmark_tables, conditions
 from tinyrel.models.encoders.frozen.judge import Judge, shared_judge
 from tinyrel.models.encoders.hub import ENGLISH_LARGE_JUDGE, MULTILINGUAL_JUDGE
 from tinyrel.models.methods import claims
+from tinyrel.schema import restated
 from tinyrel.sources import load_source
 from tinyrel.sources.statements import statements_of, wikidata_statement
 
@@ -68,10 +69,14 @@ def plain_scores(ridge, judge, vectors, instances, statements, support, query, n
         return features[:-1].var(0, correction=0).sum()
 
     features = vectors[rows].double()
-    scale = (0.5 * spread(features) / len(views)).sqrt()
+    guesses = 0.025 * odds.double()
+    for number, statement in enumerate(statements):
+        if statement is not None:
+            examples = [restated(statement, instances[row]) for row in support[number]]
+            mean = ridge.encode_all(ridge.prepare(examples))["vectors"].double().mean(0)
+            guesses[:, number] += features @ mean / spread(features)
+    scale = (0.2 * spread(features) / len(views)).sqrt()
     features = torch.cat([features, scale * torch.cat(views, 1)], 1)
-    rest = 1 if nota else 0
-    guesses = 0.3 * odds.exp() / (odds.exp().sum(1, keepdim=True) + rest)
     residuals = (torch.eye(len(statements)).repeat_interleave(shots, 0) - guesses[:-1]).double()
     intercept = 0 if nota else residuals.mean(0)
     features = features if nota else features - features[:-1].mean(0)
@@ -96,6 +101,14 @@ def test_ridge_joins_the_judge_as_the_manual_says(toy, tiny_judge, monkeypatch, 
         own = [statements[episodes.labels[number]] for number in classes]
         expected = [plain_scores(ridge, *known, instances, own, support, q, nota) for q in queries]
         torch.testing.assert_close(found, torch.stack(expected), atol=0.02, rtol=0)
+
+
+def test_a_restated_example_marks_its_mentions_whatever_they_hold():
+    head, tail = Span(0, 6, "{tail}", "x"), Span(7, 8, "是")
+    example = Instance(text="{tail} 是", head=head, tail=tail, label="L")
+    found = restated("是 {tail}, {head} or {head}", example)
+    assert (found.text, found.label) == ("是 是, {tail} or {tail}", None)
+    assert (found.tail, found.head) == (Span(2, 3, "是"), Span(5, 11, "{tail}", "x"))
 
 
 def test_only_the_claims_of_the_episodes_are_judged_and_each_once(

@@ -31,7 +31,8 @@ def train(
     source: Annotated[str, Argument(help="Labelled data: a dataset's name, a file or a folder.")],
     out: Annotated[Path, Option(help="A new folder for the model.")],
     preset: Annotated[
-        Literal["fast", "best", "paper"], Option(help="fast, or best to fine-tune as well.")
+        Literal["fast", "best", "paper"],
+        Option(help="fast, or best for larger and further models."),
     ] = "fast",
     encoder: Encoder = None,
     enrich: Annotated[list[str] | None, Option(help="A further source. Repeatable.")] = None,

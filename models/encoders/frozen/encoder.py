@@ -17,6 +17,7 @@ from tinyrel.models.common.training_set import TrainingSet
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Encoder, Inputs
 from tinyrel.models.encoders.frozen.fine_tuning import fine_tune
+from tinyrel.models.encoders.frozen.judged import JudgedViews
 from tinyrel.models.encoders.frozen.ngrams import ngram_views, ngram_widths
 from tinyrel.models.encoders.frozen.pretrained import PretrainedViews, shared_views
 from tinyrel.models.encoders.frozen.reader import Reading
@@ -28,6 +29,8 @@ _CLASSIFIER_PENALTY = 2.0
 _PROJECTED_WIDTH = 200
 # The layout has so few values that, at full weight, a chance match outvotes the words.
 _VIEW_WEIGHTS = {"layout": 0.15}
+# Four such views weigh about half as much as the 31 of a pretrained encoder and the n-grams.
+_JUDGED_VIEW_WEIGHT = 4.0
 # Where all the frozen views together weigh 1. Episodes cannot learn it: the tuned layers know
 # the training instances by heart.
 _TUNED_WEIGHT = 0.8
@@ -38,11 +41,17 @@ class FrozenEncoder(Encoder):
 
     default_method = "ridge"
     frozen = True
-    settings: ClassVar[Collection[str]] = ("max_tokens", "tuned_encoder", "fold_characters")
+    settings: ClassVar[Collection[str]] = (
+        "max_tokens",
+        "tuned_encoder",
+        "training_judge",
+        "fold_characters",
+    )
 
     classifiers: Tensor
     view_widths: Tensor
     pretrained: PretrainedViews | None = None
+    judged: JudgedViews | None = None
 
     @classmethod
     def defaults(cls, context: Context) -> dict[str, Any]:
@@ -52,19 +61,27 @@ class FrozenEncoder(Encoder):
     def check(cls, config: Config) -> None:
         if config.tuned_encoder and not config.method.kind.takes_any_width:
             raise TinyrelError(
-                "the best preset fine-tunes BERT for ridge on a frozen encoder; "
+                "the best preset is for ridge on a frozen encoder; "
                 f"use another preset for {config.method.name}"
             )
 
     def build(self, config: Config) -> None:
         self.config, self.keep_features = config, True
-        self.tuned = TunedViews(config.tuned_encoder, config) if config.tuned_encoder else None
+        self.tuned: TunedViews | None = None
+        weights = dict(_VIEW_WEIGHTS)
+        if config.training_judge and config.data.statements:
+            self.judged = JudgedViews(config.training_judge, config.data.statements)
+            weights |= dict.fromkeys(self.judged.widths, _JUDGED_VIEW_WEIGHT)
+        elif config.tuned_encoder:
+            self.tuned = TunedViews(config.tuned_encoder, config)
         labels, sparse = config.data.labels, ngram_widths(config.data.events)
-        self.widths = sparse | (self.pretrained.widths if self.pretrained else {})
+        self.widths = dict(sparse)
+        for reader in self._frozen_readers:
+            self.widths |= reader.widths
         every = self.widths | (self.tuned.widths if self.tuned else {})
         self.whitenings = nn.ModuleDict(
             {
-                name: Whitening(width, _VIEW_WEIGHTS.get(name, 1), sparse=name in sparse)
+                name: Whitening(width, weights.get(name, 1), sparse=name in sparse)
                 for name, width in every.items()
             }
         )
@@ -78,8 +95,12 @@ class FrozenEncoder(Encoder):
             self.projection = nn.Linear(full, self.width, bias=False)
             nn.init.normal_(self.projection.weight, std=0.2)
 
+    @property
+    def _frozen_readers(self) -> list[PretrainedViews | JudgedViews]:
+        return [reader for reader in (self.pretrained, self.judged) if reader]
+
     def pretrained_fingerprint(self, *, sampled: bool = False) -> str | None:
-        readers = filter(None, (self.pretrained, self.tuned.lower if self.tuned else None))
+        readers = [*self._frozen_readers, self.tuned.lower] if self.tuned else self._frozen_readers
         hashes = [each.sampled_fingerprint if sampled else each.fingerprint for each in readers]
         return " ".join(hashes) or None
 
@@ -93,8 +114,8 @@ class FrozenEncoder(Encoder):
     def prepare(self, instances: Sequence[Instance]) -> Inputs:
         config, device = self.config, self.classifiers.device
         views: Inputs = {}
-        if self.pretrained:
-            views |= self.pretrained.views(instances, device, keep=self.keep_features)
+        for reader in self._frozen_readers:
+            views |= reader.views(instances, device, keep=self.keep_features)
         # These come second, so that a GPU encodes while the processor hashes.
         views |= ngram_views(instances, config.data.events, config.max_tokens, device)
         if self.tuned:

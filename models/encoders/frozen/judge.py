@@ -99,6 +99,6 @@ def shared_judge(name: str) -> Judge:
     return _loaded(name, weights_version(name))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _loaded(name: str, _version: str) -> Judge:
     return Judge(name)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -40,7 +40,7 @@ class Reading:
 
     @classmethod
     def of(cls, name: str, config: Config, layers: int | None = None) -> "Reading":
-        data = replace(config.data, labels=0)
+        data = DataTraits(config.data.chinese, config.data.events)
         version = weights_version(name)
         return cls(name, version, layers, data, config.max_tokens, config.fold_characters)
 
