@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from tests.models.helpers import model
 from tinyrel import TextMethod, TinyrelError, run_benchmark
 from tinyrel.episodes import Episodes
 from tinyrel.models.benchmark.nota import best_threshold
 from tinyrel.models.benchmark.plan import make_plan
+from tinyrel.models.methods.base import EpisodeBatch
 
 HALF = {"nota": 0.5, "ways": 3, "shots": 3, "episodes": 20}
 
@@ -36,6 +38,19 @@ def test_a_threshold_is_fitted_even_for_a_method_that_learns_nothing(toy, tmp_pa
 def test_a_model_beats_always_answering_none_of_the_above(toy, method):
     settings = {"method": method, "encoder": "ngrams", "steps": 5}
     assert run_benchmark(toy(classes=12, groups=0), **settings, **HALF).accuracy > 0.75
+
+
+@torch.no_grad()
+def test_a_vectors_length_does_not_move_ridges_scores():
+    ridge = model(method="ridge", encoder="ngrams")
+    vectors = torch.randn(6, 8, generator=torch.Generator().manual_seed(0))
+    support, queries = torch.tensor([[[0, 1], [2, 3]]]), torch.tensor([[4, 5]])
+    batch = EpisodeBatch(support, queries, classes=torch.tensor([[0, 1]]), nota=True)
+    plain, stretched = (
+        ridge.answer(ridge.for_testing({"vectors": vectors * lengths}), batch)
+        for lengths in (1, torch.arange(1, 7)[:, None])
+    )
+    torch.testing.assert_close(plain, stretched)
 
 
 def test_the_threshold_comes_from_classes_that_are_neither_tested_nor_trained_on(toy):
