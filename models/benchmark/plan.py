@@ -16,6 +16,7 @@ from tinyrel.models.benchmark.nota import HeldOut, hold_out, needs_threshold
 from tinyrel.models.benchmark.replay import Replay, load_replay
 from tinyrel.models.benchmark.tested import FoldTest, choose_tests, shots_that_fit
 from tinyrel.models.common.fingerprints import files_fingerprint, fingerprint
+from tinyrel.models.common.recurring import recurring_statements
 from tinyrel.models.common.traits import traits_of
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.hub import weights_version
@@ -160,11 +161,19 @@ def make_plan(settings: Mapping[str, Any], read: Load = read_source) -> Plan:
             shrunk = shrink(training[0].instances, shrunken, seed)
             training[0] = replace(training[0], instances=shrunk)
         traits_of([tested, *training])
+        config = _without_idle_judge(config, training)
         if design.protocol == "disjoint" and not _names_relations(tested.schema):
             warn("No --schema gives these labels a `relation`, so disjoint compares their names.")
     update = {"shots": shots, "train": design.train if training else None}
     design = design.model_copy(update=update)
     return Plan(design, config, tested, tests, training, small_classes, replay)
+
+
+def _without_idle_judge(config: Config, training: list[Source]) -> Config:
+    """A judge that has no training statement to read need not be downloaded."""
+    if config.training_judge and not recurring_statements(training, chinese=config.data.chinese):
+        return config.changed(training_judge=None)
+    return config
 
 
 def _names_relations(schema: Schema | None) -> bool:

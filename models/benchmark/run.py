@@ -23,7 +23,7 @@ from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.config import Config
 from tinyrel.models.methods.base import Method
 from tinyrel.models.training.fitting import Job, fit_model, fit_models
-from tinyrel.models.training.record import Training
+from tinyrel.models.training.record import Training, with_used_views
 from tinyrel.runtime.progress import notice
 from tinyrel.sources import Data
 
@@ -181,14 +181,9 @@ def _config_for(config: Config, episodes: Episodes) -> Config:
 def _reported_config(
     plan: Plan, trainings: Collection[Training], device: torch.device
 ) -> dict[str, Any]:
-    config = plan.config
+    config = with_used_views(plan.config, trainings)
     if not any(training.steps for training in trainings):
         config = config.changed(steps=0)  # It had no weights, or nothing to train on.
-    # Each model has views from the judge or from tuned layers, and never both.
-    if not any(training.statements for training in trainings):
-        config = config.changed(training_judge=None)
-    if all(training.statements for training in trainings):
-        config = config.changed(tuned_encoder=None)
     return {
         "system": f"{config.title} + enrichment" if plan.design.enrich else config.title,
         **plan.design.settings(),

@@ -16,26 +16,26 @@ def recurring_statements(sources: Sequence[Source], *, chinese: bool) -> tuple[s
     It is that of the relation's label in the largest group. Most folds of a benchmark then read
     the same statements, and share the judge's work.
     """
-    labels: dict[str, list[Label]] = {}
+    labels: dict[str, dict[str, Label]] = {}  # By relation, and then by group.
     sizes: Counter[str] = Counter()
     for source in sources:
-        for label, size in _labels_by_group_size(source):
+        for group, label, size in _labels_by_group_size(source):
             if label.relation and not is_na(label.name, label):
-                labels.setdefault(label.relation, []).append(label)
+                labels.setdefault(label.relation, {}).setdefault(group, label)
                 sizes[label.relation] += size
-    recurring = [labels[name][0] for name, _ in sizes.most_common() if len(labels[name]) > 1]
-    language = "zh" if chinese else "en"
-    return tuple(label.statement_in(language) for label in recurring[:_MOST_STATEMENTS])
+    by_size = [list(labels[relation].values()) for relation, _ in sizes.most_common()]
+    recurring = [own[0] for own in by_size if len(own) > 1][:_MOST_STATEMENTS]
+    return tuple(label.statement_in("zh" if chinese else "en") for label in recurring)
 
 
-def _labels_by_group_size(source: Source) -> list[tuple[Label, int]]:
-    """The schema's labels that have instances, and how many. The largest group comes first."""
+def _labels_by_group_size(source: Source) -> list[tuple[str, Label, int]]:
+    """Each label that has instances, with its group and their count. Larger groups come first."""
     if source.schema is None:
         return []
     groups = Counter(instance.group for instance in source.instances)
     sizes = Counter((instance.group, instance.label) for instance in source.instances)
     return [
-        (label, sizes[group.name, label.name])
+        (group.name, label, sizes[group.name, label.name])
         for group in sorted(source.schema.groups, key=lambda group: -groups[group.name])
         for label in group.labels
         if sizes[group.name, label.name]

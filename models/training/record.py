@@ -1,9 +1,11 @@
 """What is reported of one model's training."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from pydantic import BaseModel
+
+from tinyrel.models.config import Config
 
 _CURVE_POINTS = 60
 
@@ -30,6 +32,15 @@ class Training(BaseModel):
     def skipped(self) -> bool:
         """Whether the model learnt nothing from training data."""
         return not (self.fitted or self.steps)
+
+
+def with_used_views(config: Config, trainings: Collection[Training]) -> Config:
+    """A model has views from the judge or from tuned layers. Leave out the kind that none had."""
+    if not any(training.statements for training in trainings):
+        return config.changed(training_judge=None)
+    if all(training.statements for training in trainings):
+        return config.changed(tuned_encoder=None)
+    return config
 
 
 def loss_curve(losses: Sequence[float]) -> list[float]:

@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from tests.models.helpers import CPU
-from tinyrel import run_benchmark
+from tinyrel import Schema, run_benchmark
+from tinyrel.models.benchmark.plan import make_plan
 from tinyrel.models.common.recurring import recurring_statements
 from tinyrel.models.encoders.frozen.judge import Judge
 from tinyrel.models.encoders.frozen.judged import JudgedViews
@@ -39,6 +40,20 @@ def test_a_shared_relation_is_stated_as_in_its_largest_group(sample):
 def test_na_and_relations_of_one_group_are_not_stated(sample, toy):
     assert recurring_statements([only(sample, "D-S", "F-U", "D-F")], chinese=True) == ()
     assert recurring_statements([Source("toy", toy())], chinese=False) == ()
+
+
+def test_two_labels_of_one_group_do_not_make_a_relation_shared(sample):
+    content = sample.schema.model_dump()
+    for group in content["groups"]:
+        for label in group["labels"]:
+            label["relation"] = group["name"]
+    source = replace(sample, schema=Schema.model_validate(content))
+    assert recurring_statements([source], chinese=True) == ()
+
+
+def test_a_judge_with_nothing_to_read_is_not_looked_for(toy, best):
+    plan = make_plan({"source": toy(), **best, "training_judge": "no/such-model"})
+    assert "no/such-model" not in plan.config.weights
 
 
 def test_each_view_is_the_judges_state_for_one_statement(toy, tiny_judge):
