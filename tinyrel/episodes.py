@@ -81,14 +81,6 @@ def seeded_rng(seed: int, *purpose: object) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(repr(purpose).encode())])
 
 
-def sample_order(size: int, label: str | None, seed: int) -> Indexes:
-    """The order in which a class gives its instances to a sample.
-
-    A smaller sample is thus part of a larger one, and finds its features in the cache.
-    """
-    return seeded_rng(seed, "per class", label).permutation(size)
-
-
 def members_by_label(instances: Sequence[Instance]) -> dict[str, Indexes]:
     """The indexes of each label's instances, with labels sorted by name."""
     members: dict[str, list[int]] = {}

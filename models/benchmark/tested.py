@@ -12,7 +12,7 @@ from tinyrel.episodes import (
     SmallClassError,
     members_by_label,
     sample_episodes,
-    sample_order,
+    seeded_rng,
     sentence_numbers,
 )
 from tinyrel.errors import TinyrelError
@@ -111,7 +111,8 @@ def sampled_members(
     if most is None:
         return members
     return {
-        label: rows[sample_order(len(rows), label, seed)[:most]] for label, rows in members.items()
+        label: seeded_rng(seed, "per class", label).permutation(rows)[:most]
+        for label, rows in members.items()
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tinyrel.episodes import Indexes, sample_order, seeded_rng
+from tinyrel.episodes import Indexes, seeded_rng
 from tinyrel.instance import Instance
 from tinyrel.models.config import Config
 from tinyrel.schema import is_na
@@ -43,6 +43,7 @@ class TrainingSet:
 
 def training_set(sources: Sequence[Source], config: Config) -> TrainingSet:
     """The first source is the original data, and the others enrich it."""
+    rng = seeded_rng(config.seed, "training set")
     # A key is the source's number, the class's name and the group.
     members: dict[tuple[int, str, str], list[Instance]] = {}
     left_out: Counter[str] = Counter()
@@ -67,15 +68,13 @@ def training_set(sources: Sequence[Source], config: Config) -> TrainingSet:
         if size < config.episode_size:
             left_out[f"in classes of fewer than {config.episode_size}"] += len(instances)
             continue
-        order = sample_order(len(instances), instances[0].label, config.seed)
-        chosen = np.sort(order[: max(cap, config.episode_size)])
+        chosen = np.sort(rng.permutation(len(instances))[: max(cap, config.episode_size)])
         left_out[f"past the limit of {config.max_training}"] += len(instances) - len(chosen)
         kept += [(key, instances[index]) for index in chosen]
 
     origins = np.array([number for (number, _, _), _ in kept], dtype=np.int64)
     classes = _numbered([key[:2] for key, _ in kept])
     groups = _numbered([(number, group) for (number, _, group), _ in kept])
-    rng = seeded_rng(config.seed, "training set")
     return TrainingSet(
         instances=[instance for _, instance in kept],
         classes=_with_noise(classes, groups, config.label_noise, rng),

@@ -143,15 +143,6 @@ def test_small_classes_and_rows_past_the_limit_are_counted(toy):
     assert set(Counter(training.classes).values()) == {10}
 
 
-def test_a_smaller_training_set_is_part_of_a_larger_one_whatever_the_other_classes(toy):
-    def sample(instances, limit):
-        chosen = training_set([Source("toy", instances)], config(**SMALL, max_training=limit))
-        return {instance.id for instance in chosen.instances}
-
-    instances = toy()
-    assert sample([i for i in instances if i.label != "L0"], 42) < sample(instances, 80)
-
-
 def test_label_noise_moves_about_the_share_asked_for(toy):
     sources = [Source("toy", toy(size=50, groups=0))]
     clean, noisy = (training_set(sources, config(**SMALL, label_noise=n)) for n in (0, 0.4))
