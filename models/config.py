@@ -26,7 +26,10 @@ EPISODE_SETTINGS = frozenset(
 )
 """The settings that only training by episodes reads."""
 
-PATH_SETTINGS = ("method", "encoder", "tuned_encoder", "training_judge", "vectors", "judge")
+PATH_SETTINGS = (
+    *("method", "encoder", "second_encoder", "tuned_encoder"),
+    *("training_judge", "vectors", "judge"),
+)
 """The settings that may name a file or a folder."""
 
 
@@ -49,11 +52,16 @@ class Config(Settings):
     """`random`, a GloVe or word2vec file, or a pretrained model whose input embeddings serve."""
     layers: int | None = Field(None, ge=1)
     """How many layers of a pretrained encoder to keep. All by default."""
+    second_encoder: str | None = None
+    """Another pretrained model that adds frozen views to those of `encoder`."""
+    second_layers: int | None = Field(None, ge=1)
+    noun_cloze: bool = False
+    """Also ask a frozen encoder for a noun: `TAIL is the [MASK] of HEAD`."""
     training_judge: str | None = None
     """An entailment model that adds views to those of the frozen `encoder`. It reads the statements
     of the relations that several training groups share."""
     tuned_encoder: str | None = None
-    """A BERT whose upper layers are fine-tuned to add views, unless that judge has any to add."""
+    """A BERT whose upper layers are fine-tuned to add views."""
     max_tokens: int = Field(80, ge=8, le=240)
     fold_characters: bool = True
     """Give a tokenizer small letters and plain quotation marks where it lacks the others."""
@@ -116,18 +124,20 @@ class Config(Settings):
     @property
     def weights(self) -> list[str]:
         """The names and paths of the pretrained weights that the model reads."""
-        named = [self.encoder.weights if self.encoder else None, self.tuned_encoder, self.vectors]
-        judges = self.training_judge, self.judge
-        return [name for name in (*named, *judges) if name and name != "random"]
+        encoders = self.encoder and self.encoder.weights, self.second_encoder, self.tuned_encoder
+        named = *encoders, self.vectors, self.training_judge, self.judge
+        return [name for name in named if name and name != "random"]
 
     @property
     def title(self) -> str:
         """What the system is, for a table's row."""
         title = " on ".join(part.kind.title(part.short_name) for part in self.parts)
+        if self.second_encoder:
+            title += f" + frozen {_last_part(self.second_encoder)}"
         if self.training_judge:
             title += " + judged training relations"
         if self.tuned_encoder:
-            title += f" + tuned {self.tuned_encoder.rstrip('/').rpartition('/')[2]}"
+            title += f" + tuned {_last_part(self.tuned_encoder)}"
         if self.support_classifier and self.steps:
             title += " + support classifier"
         if self.loloss and self.steps:
@@ -147,6 +157,10 @@ class Config(Settings):
 
     def changed(self, **changes: Any) -> "Config":
         return self.model_copy(update=changes)
+
+
+def _last_part(name: str) -> str:
+    return name.rstrip("/").rpartition("/")[2]
 
 
 SETTINGS = set(Config.model_fields) - {"data", "chosen"}

@@ -8,7 +8,12 @@ from typing import Any, get_args
 
 from tinyrel.errors import TinyrelError
 from tinyrel.models.config import EPISODE_SETTINGS, SETTINGS, Config, Seed
-from tinyrel.models.encoders.hub import default_bert, default_judge, large_encoder
+from tinyrel.models.encoders.hub import (
+    ENGLISH_LARGE_JUDGE,
+    default_bert,
+    default_judge,
+    large_encoder,
+)
 from tinyrel.models.parts import Choice, Context, DataTraits, Preset
 from tinyrel.models.registry import ENCODERS, METHODS
 from tinyrel.settings import Settings, validated
@@ -16,6 +21,7 @@ from tinyrel.settings import Settings, validated
 # Minutes on a CPU, where the paper's settings take hours.
 _SHORT_TRAINING = {"steps": 1500, "optimizer": "adam", "learning_rate": 1e-3, "dropout": 0}
 _LAYERS_OF_THE_LARGE_ENCODER = 21
+_SECOND_ENGLISH_ENCODER = {"second_encoder": ENGLISH_LARGE_JUDGE, "second_layers": 20}
 
 
 def resolve(
@@ -96,11 +102,19 @@ def _choose_parts(
 def _preset_defaults(context: Context) -> dict[str, Any]:
     defaults: dict[str, Any] = {} if context.preset == "paper" else dict(_SHORT_TRAINING)
     if context.preset == "best":
-        defaults["tuned_encoder"] = default_bert(context.data)
-        if "tuned_encoder" not in context.chosen:
-            defaults["training_judge"] = default_judge(context.data, "fast")
-        if "encoder" not in context.chosen:
-            defaults["layers"] = _LAYERS_OF_THE_LARGE_ENCODER
+        defaults |= _best_models(context.data, context.chosen)
+    return defaults
+
+
+def _best_models(data: DataTraits, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """A user who names models may have no others at hand, so those that go with them stay out."""
+    defaults: dict[str, Any] = {"tuned_encoder": default_bert(data), "noun_cloze": not data.events}
+    if "tuned_encoder" not in chosen:
+        defaults["training_judge"] = default_judge(data, "fast")
+    if "encoder" not in chosen:
+        defaults["layers"] = _LAYERS_OF_THE_LARGE_ENCODER
+        if not (data.chinese or data.events or "second_encoder" in chosen):
+            defaults |= _SECOND_ENGLISH_ENCODER
     return defaults
 
 
@@ -123,6 +137,10 @@ def _refuse_idle_settings(preset: Preset, config: Config) -> None:
         refuse_chosen(config, EPISODE_SETTINGS | {"dropout"}, "with no training steps")
     if not config.support_classifier:
         refuse_chosen(config, {"fast_learning_rate"}, "without the support classifier")
+    if not config.second_encoder:
+        refuse_chosen(config, {"second_layers"}, "without a second_encoder")
+    if config.data.events:
+        refuse_chosen(config, {"noun_cloze"}, "on events")
     if not config.statements:
         refuse_chosen(config, {"judge"}, "without --statements")
 

@@ -11,8 +11,12 @@ from tinyrel.instance import Instance
 from tinyrel.models.config import Config
 from tinyrel.schema import is_na
 from tinyrel.sources import Source
+from tinyrel.sources.statements import statements_of
 
 _FAMILIES_OF_A_FLAT_SOURCE = 4
+
+_Key = tuple[int, str, str]
+"""The source's number, the class's name and the group."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class TrainingSet:
     enrichment: Indexes
     """1 where the instance comes from a cross-domain source."""
     left_out: Counter[str]
+    statements: Sequence[str | None] = ()
+    """Of each instance's label, if the model may read them. An NA label has None."""
 
     @property
     def labels(self) -> Indexes:
@@ -44,8 +50,7 @@ class TrainingSet:
 def training_set(sources: Sequence[Source], config: Config) -> TrainingSet:
     """The first source is the original data, and the others enrich it."""
     rng = seeded_rng(config.seed, "training set")
-    # A key is the source's number, the class's name and the group.
-    members: dict[tuple[int, str, str], list[Instance]] = {}
+    members: dict[_Key, list[Instance]] = {}
     left_out: Counter[str] = Counter()
     for number, source in enumerate(sources):
         for instance in source.instances:
@@ -62,7 +67,7 @@ def training_set(sources: Sequence[Source], config: Config) -> TrainingSet:
     for (number, name, _), instances in members.items():
         sizes[number, name] += len(instances)
     cap = _cap([len(instances) for instances in members.values()], config.max_training)
-    kept: list[tuple[tuple[int, str, str], Instance]] = []
+    kept: list[tuple[_Key, Instance]] = []
     for key, instances in sorted(members.items()):
         size = len(instances) if config.within_families else sizes[key[:2]]
         if size < config.episode_size:
@@ -75,14 +80,30 @@ def training_set(sources: Sequence[Source], config: Config) -> TrainingSet:
     origins = np.array([number for (number, _, _), _ in kept], dtype=np.int64)
     classes = _numbered([key[:2] for key, _ in kept])
     groups = _numbered([(number, group) for (number, _, group), _ in kept])
+    label_rows = _with_noise(groups, config.label_noise, rng)
+    statements = _statements(sources, kept, config) if config.statements else []
     return TrainingSet(
         instances=[instance for _, instance in kept],
-        classes=_with_noise(classes, groups, config.label_noise, rng),
+        classes=classes[label_rows],
         groups=groups,
         families=_families(origins, classes, groups),
         enrichment=origins.clip(max=1),
         left_out=+left_out,
+        statements=[statements[row] for row in label_rows] if statements else (),
     )
+
+
+def _statements(
+    sources: Sequence[Source], kept: Sequence[tuple[_Key, Instance]], config: Config
+) -> list[str | None]:
+    members: dict[tuple[int, str], list[Instance]] = {}
+    for (number, _, group), instance in kept:
+        members.setdefault((number, group), []).append(instance)
+    found = {
+        (number, group): statements_of(own, sources[number].schema, chinese=config.data.chinese)
+        for (number, group), own in members.items()
+    }
+    return [found[number, group][str(instance.label)] for (number, _, group), instance in kept]
 
 
 def _numbered(keys: Sequence[tuple[object, ...]]) -> Indexes:
@@ -111,13 +132,11 @@ def _families(origins: Indexes, classes: Indexes, groups: Indexes) -> Indexes:
     return _numbered(list(zip(groups, shares, strict=True)))
 
 
-def _with_noise(
-    classes: Indexes, groups: Indexes, share: float, rng: np.random.Generator
-) -> Indexes:
-    """Shuffle the labels of a share of each group's instances, which keeps every class's size."""
-    noisy = classes.copy()
+def _with_noise(groups: Indexes, share: float, rng: np.random.Generator) -> Indexes:
+    """The row whose label each instance gets. A share of each group swap, so sizes are kept."""
+    label_rows = np.arange(len(groups))
     for group in np.unique(groups):
         rows = np.flatnonzero(groups == group)
         rows = rng.permutation(rows)[: round(share * len(rows))]
-        noisy[rows] = classes[np.roll(rows, 1)]
-    return noisy
+        label_rows[rows] = np.roll(rows, 1)
+    return label_rows

@@ -30,10 +30,12 @@ _CLOZES = {
     ("events", "chinese"): ["0 是 _ _ 事件 。"],
     ("events", "other"): ["0 is a _ event ."],
 }
+# Many relations are best named by a noun, such as a symptom or a composer.
+_NOUN_CLOZES = {"chinese": "1 是 0 的 _ _ 。", "other": "1 is the _ of 0 ."}
 _MARKS = {"chinese": ["【】", "《》"], "other": ["[]", "<>"]}
 _LONGEST_NAME = 12
 
-# The kinds of token. The last three are followed by the same kind for mention or cloze 1.
+# The kinds of token. The last three are followed by the same kind for later mentions or clozes.
 _OTHER, _WORD, _OPENING, _CLOSING, _MASK = 0, 1, 2, 4, 6
 
 
@@ -48,7 +50,13 @@ class Marked(NamedTuple):
 
 class Marker:
     def __init__(
-        self, tokenizer: Any, data: DataTraits, max_tokens: int, *, fold_characters: bool
+        self,
+        tokenizer: Any,
+        data: DataTraits,
+        max_tokens: int,
+        *,
+        fold_characters: bool,
+        noun_cloze: bool = False,
     ) -> None:
         self.tokenizer = tokenizer
         self.split = splitter(tokenizer, fold_characters=fold_characters)
@@ -59,6 +67,10 @@ class Marker:
         language, space = ("chinese", "") if data.chinese else ("other", " ")
         self.marks = [[self.split(space + mark) for mark in pair] for pair in _MARKS[language]]
         clozes = _CLOZES["events" if data.events else "relations", language]
+        self.regions: tuple[str, ...] = EVENT_REGIONS if data.events else RELATION_REGIONS
+        if noun_cloze and not data.events:
+            self.regions += (f"cloze {len(clozes)}",)
+            clozes = [*clozes, _NOUN_CLOZES[language]]
         self.clozes = [cloze.split() for cloze in clozes]
         self.words = {word: self.split(space + word) for cloze in self.clozes for word in cloze}
         self.words["_"] = [self.mask]
@@ -115,6 +127,7 @@ def region_shares(batch: Sequence[Marked], regions: Sequence[str], device: torch
     for role in range(mentions.shape[1]):
         members[f"mention {role}"] = is_word & inside[:, role]
         members[f"marks {role}"] = (kinds == _OPENING + role) | (kinds == _CLOSING + role)
-        members[f"cloze {role}"] = kinds == _MASK + role
+    for number in range(sum(region.startswith("cloze") for region in regions)):
+        members[f"cloze {number}"] = kinds == _MASK + number
     weights = torch.stack([members[region] for region in regions], 1).float()
     return weights / weights.sum(2, keepdim=True).clamp(min=1)

@@ -6,14 +6,17 @@ Shapes: B episodes, N classes, R rows of the instances, of which the first S are
 import torch
 from torch import Tensor
 
-from tinyrel.models.encoders.frozen.judge import shared_judge
+from tinyrel.models.encoders.frozen.judge import Judgements, shared_judge
 from tinyrel.models.methods.base import StatedTest
+from tinyrel.models.methods.claim_corrector import ClaimCorrector
 from tinyrel.models.methods.kernels import LARGEST_GRAM, inner_products, with_gram
 from tinyrel.runtime.progress import notice
 
 
 class Claims:
-    def __init__(self, judge: str, test: StatedTest, device: torch.device) -> None:
+    def __init__(
+        self, judge: str, test: StatedTest, corrector: ClaimCorrector, device: torch.device
+    ) -> None:
         """Judge each claim that some episode holds, once."""
         statements, instances, used, _ = test
         stated = {number: text for number, text in enumerate(statements) if text is not None}
@@ -23,7 +26,7 @@ class Claims:
         log_odds, states = shared_judge(judge).judge(claims, device, keep=True)
 
         # An NA class stays at even odds, so it wins where every statement is more likely false.
-        self._log_odds = torch.zeros(used.shape, device=device)
+        self._log_odds, self._guesses = torch.zeros(2, *used.shape, device=device)
         self._places = used.to(device).cumsum(0) - 1
         """[instances, statements]: each claim's row among the states of its statement."""
         self._states = {}
@@ -32,15 +35,20 @@ class Claims:
             stated, log_odds.split(sizes), states.split(sizes), strict=True
         ):
             self._log_odds[rows[number], number] = odds
+            self._guesses[rows[number], number] = corrector.guesses(Judgements(odds, own))
             if len(own):
                 # No cosine changes, but the states' shared part no longer drowns them in rounding.
-                moved = own - own[0]
+                moved = own[:, 0] - own[0, 0]
                 encoded = {"vectors": moved, "squares": moved.square().sum(1)}
                 self._states[number] = with_gram(encoded, LARGEST_GRAM / len(stated) ** 0.5)
 
     def log_odds(self, rows: Tensor, classes: Tensor) -> Tensor:
         """[B, R, N], for `rows` [B, R] and `classes` [B, N]."""
         return self._log_odds[rows[:, :, None], classes[:, None]]
+
+    def guesses(self, rows: Tensor, classes: Tensor) -> Tensor:
+        """As `log_odds`, but corrected by training and scaled to the ridge's targets."""
+        return self._guesses[rows[:, :, None], classes[:, None]]
 
     def similarities(self, rows: Tensor, support_size: int, classes: Tensor) -> Tensor:
         """[B, R, S]: the cosine of the judge's states, as a mean over the episode's statements."""

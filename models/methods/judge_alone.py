@@ -5,6 +5,7 @@ from torch import Tensor
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Inputs
 from tinyrel.models.methods.base import EpisodeBatch, Method, StatedTest
+from tinyrel.models.methods.claim_corrector import ClaimCorrector
 from tinyrel.models.methods.claims import Claims
 from tinyrel.models.methods.text_model import Sentences
 
@@ -25,7 +26,7 @@ class JudgeAlone(Method):
         return self
 
     def read_statements(self, encoded: Inputs, test: StatedTest) -> Inputs:
-        self.claims = Claims(self.judge, test, self.device)
+        self.claims = Claims(self.judge, test, ClaimCorrector(), self.device)
         return encoded
 
     def score(self, encoded: Inputs, support: Tensor, queries: Tensor) -> Tensor:

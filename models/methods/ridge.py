@@ -8,10 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from tinyrel.errors import TinyrelError
+from tinyrel.models.common.tensor_files import Checkpoints
+from tinyrel.models.common.training_set import TrainingSet
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import Inputs
 from tinyrel.models.encoders.hub import default_bert, default_judge
 from tinyrel.models.methods.base import EpisodeBatch, Method, StatedTest, class_positions
+from tinyrel.models.methods.claim_corrector import ClaimCorrector
 from tinyrel.models.methods.claims import Claims
 from tinyrel.models.methods.judge_alone import JudgeAlone
 from tinyrel.models.methods.kernels import inner_products, with_gram
@@ -20,10 +23,8 @@ from tinyrel.models.parts import Choice, Context, DataTraits
 
 # As a share of the vectors' squared length. Identical examples would leave no penalty at all.
 _LEAST_SPREAD = 1e-2
-# With statements: the weight of the judge's states, where the encoder's vectors weigh 1,
+# With statements: the weight of the judge's states, where the encoder's vectors weigh 1.
 _STATES_WEIGHT = 0.2
-# and that of its log-odds, in the guess from which the regression starts.
-_LOG_ODDS_WEIGHT = 0.025
 
 
 class Ridge(Method):
@@ -35,6 +36,7 @@ class Ridge(Method):
     scores_classes_alone = True
     episodes_at_once = 500
 
+    judge: str | None = None
     claims: Claims | None = None
 
     @classmethod
@@ -67,21 +69,32 @@ class Ridge(Method):
     @classmethod
     def for_no_examples(cls, config: Config) -> Config:
         assert config.judge
-        unread = dict.fromkeys(("encoder", "tuned_encoder", "training_judge", "vectors", "layers"))
+        models = "encoder", "second_encoder", "tuned_encoder", "training_judge", "vectors"
+        unread = dict.fromkeys((*models, "layers", "second_layers"))
         judge = Choice(config.judge, JudgeAlone)
         return config.changed(method=judge, steps=0, chosen=frozenset(), **unread)
 
     def build(self, config: Config) -> None:
-        self.judge = config.judge
+        self.judge, self.seed, self.corrector = config.judge, config.seed, ClaimCorrector()
         self.log_penalty = nn.Parameter(torch.tensor(math.log(0.3)))
         self.log_scale = nn.Parameter(torch.tensor(math.log(10.0)))
+
+    def fit(self, training: TrainingSet, checkpoints: Checkpoints) -> Inputs:
+        if self.judge:
+            self.corrector.fit(self.judge, training, self.seed, self.device)
+        return super().fit(training, checkpoints)
+
+    @property
+    def has_fitting_stages(self) -> bool:
+        has_own_fit = type(self).fit is not Ridge.fit
+        return bool(self.judge) or has_own_fit or self.encoder.has_fitting_stages
 
     def for_testing(self, encoded: Inputs) -> Inputs:
         return with_gram(encoded) | {"lengths": encoded["vectors"].norm(dim=1).clamp(min=1e-6)}
 
     def read_statements(self, encoded: Inputs, test: StatedTest) -> Inputs:
         assert self.judge
-        self.claims = Claims(self.judge, test, self.device)
+        self.claims = Claims(self.judge, test, self.corrector, self.device)
         encoded, self._restated_rows = with_restated(self, encoded, test)
         return encoded
 
@@ -105,7 +118,7 @@ class Ridge(Method):
         if self.claims:
             spread = _Support(kernel[:, :size], classes).spread[..., None]
             kernel += _STATES_WEIGHT * spread * self.claims.similarities(rows, size, batch.classes)
-            guesses += _LOG_ODDS_WEIGHT * self.claims.log_odds(rows, batch.classes)
+            guesses += self.claims.guesses(rows, batch.classes)
             guesses += self._likeness_to_restated(encoded, rows, batch) / spread
         else:
             # One threshold serves all queries, so a vector's length must not move its scores.

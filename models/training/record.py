@@ -35,12 +35,9 @@ class Training(BaseModel):
 
 
 def with_used_views(config: Config, trainings: Collection[Training]) -> Config:
-    """A model has views from the judge or from tuned layers. Leave out the kind that none had."""
-    if not any(training.statements for training in trainings):
-        return config.changed(training_judge=None)
-    if all(training.statements for training in trainings):
-        return config.changed(tuned_encoder=None)
-    return config
+    """Leave out a judge that had no statement to read for any of the models."""
+    has_read = any(training.statements for training in trainings)
+    return config if has_read else config.changed(training_judge=None)
 
 
 def loss_curve(losses: Sequence[float]) -> list[float]:

@@ -56,16 +56,17 @@ def test_a_judge_with_nothing_to_read_is_not_looked_for(toy, best):
     assert "no/such-model" not in plan.config.weights
 
 
-def test_each_view_is_the_judges_state_for_one_statement(toy, tiny_judge):
+def test_each_statement_gives_the_judges_two_states_as_views(toy, tiny_judge):
     statements, instances = ["{head} cue1 {tail}.", "{tail} cue2 {head}."], toy()[:3]
     judged = JudgedViews(tiny_judge, statements)
     views = judged.views(instances, CPU, keep=False)
-    for statement, view in zip(statements, views.values(), strict=True):
+    for number, statement in enumerate(statements):
         alone = judged.judge.judge([(each, statement) for each in instances], CPU, keep=False)
-        torch.testing.assert_close(view.float(), alone.states, atol=0.01, rtol=0)
+        found = torch.stack([views[f"verdict {number}"], views[f"statement {number}"]], 1)
+        torch.testing.assert_close(found.float(), alone.states, atol=0.01, rtol=0)
 
 
-def test_best_judges_training_statements_alone_and_then_tunes_nothing(best, monkeypatch):
+def test_best_judges_training_statements_alone(best, monkeypatch):
     read, judge = set(), Judge.judge
 
     def recording(self, claims, *others, **options):
@@ -75,10 +76,12 @@ def test_best_judges_training_statements_alone_and_then_tunes_nothing(best, monk
     monkeypatch.setattr(Judge, "judge", recording)
     results = run_benchmark("sample", groups="F-U", episodes=2, **best)
     assert list(read) == results.training[0].statements == ["吃{tail}会引起{head}。"]
-    assert results.config["system"] == "ridge on ngrams + judged training relations"
+    assert results.config["system"].startswith(
+        "ridge on ngrams + judged training relations + tuned"
+    )
 
 
-def test_best_tunes_where_only_the_test_shares_a_relation(best):
+def test_best_judges_nothing_where_only_the_test_shares_a_relation(best):
     results = run_benchmark("sample", groups="D-F", episodes=2, **best)
     assert results.training[0].statements == []
     assert results.config["system"].startswith("ridge on ngrams + tuned")
@@ -88,7 +91,7 @@ def test_a_model_folder_keeps_its_statements(best, tmp_path):
     training = train_model("sample", tmp_path / "model", **best)
     model, _, _ = load_model(tmp_path / "model", CPU)
     assert list(model.encoder.judged.statements) == training.statements != []
-    assert model.encoder.tuned is None
+    assert model.encoder.tuned is not None
 
 
 def test_naming_the_bert_to_tune_leaves_the_judge_out():

@@ -29,10 +29,10 @@ _CLASSIFIER_PENALTY = 2.0
 _PROJECTED_WIDTH = 200
 # The layout has so few values that, at full weight, a chance match outvotes the words.
 _VIEW_WEIGHTS = {"layout": 0.15}
-# Four such views weigh about half as much as the 31 of a pretrained encoder and the n-grams.
-_JUDGED_VIEW_WEIGHT = 4.0
-# Where all the frozen views together weigh 1. Episodes cannot learn it: the tuned layers know
-# the training instances by heart.
+# Four statements give eight views, which then weigh half as much as a pretrained encoder's.
+_JUDGED_VIEW_WEIGHT = 2.0
+# Where the frozen views weigh 1, and halved beside two encoders. Episodes cannot learn it: the
+# tuned layers know the training instances by heart.
 _TUNED_WEIGHT = 0.8
 
 
@@ -46,11 +46,13 @@ class FrozenEncoder(Encoder):
         "tuned_encoder",
         "training_judge",
         "fold_characters",
+        "noun_cloze",
     )
 
     classifiers: Tensor
     view_widths: Tensor
     pretrained: PretrainedViews | None = None
+    second: PretrainedViews | None = None
     judged: JudgedViews | None = None
 
     @classmethod
@@ -72,7 +74,7 @@ class FrozenEncoder(Encoder):
         if config.training_judge and config.data.statements:
             self.judged = JudgedViews(config.training_judge, config.data.statements)
             weights |= dict.fromkeys(self.judged.widths, _JUDGED_VIEW_WEIGHT)
-        elif config.tuned_encoder:
+        if config.tuned_encoder:
             self.tuned = TunedViews(config.tuned_encoder, config)
         labels, sparse = config.data.labels, ngram_widths(config.data.events)
         self.widths = dict(sparse)
@@ -97,7 +99,7 @@ class FrozenEncoder(Encoder):
 
     @property
     def _frozen_readers(self) -> list[PretrainedViews | JudgedViews]:
-        return [reader for reader in (self.pretrained, self.judged) if reader]
+        return [reader for reader in (self.pretrained, self.second, self.judged) if reader]
 
     def pretrained_fingerprint(self, *, sampled: bool = False) -> str | None:
         readers = [*self._frozen_readers, self.tuned.lower] if self.tuned else self._frozen_readers
@@ -165,13 +167,14 @@ class FrozenEncoder(Encoder):
         vectors = self.projection(inputs["features"] * scales)
         if "tuned" not in inputs:
             return vectors
-        return torch.cat([vectors, _TUNED_WEIGHT**0.5 * inputs["tuned"]], 1)
+        weight = _TUNED_WEIGHT / 2 if self.second else _TUNED_WEIGHT
+        return torch.cat([vectors, weight**0.5 * inputs["tuned"]], 1)
 
 
 class PretrainedEncoder(FrozenEncoder):
     """The n-gram views, and those of the pretrained model whose name the config gives."""
 
-    settings = ("layers",)
+    settings = ("layers", "second_encoder", "second_layers")
 
     @classmethod
     def title(cls, name: str) -> str:
@@ -180,6 +183,9 @@ class PretrainedEncoder(FrozenEncoder):
     def build(self, config: Config) -> None:
         assert config.encoder
         self.pretrained = shared_views(Reading.of(config.encoder.name, config, config.layers))
+        if config.second_encoder:
+            reading = Reading.of(config.second_encoder, config, config.second_layers)
+            self.second = shared_views(reading, "second ")
         super().build(config)
 
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from tinyrel.models.common.devices import repeatable
+from tinyrel.models.common.devices import fast_precision, repeatable
 from tinyrel.models.common.fingerprints import fingerprint
 from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.common.training_set import TrainingSet
@@ -64,8 +64,12 @@ def _train(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (_WARM_UP * steps + 1), 1.1 * (1 - step / steps))
     )
+    # Unlike float16, bfloat16 has the range to train without scaling the loss.
+    is_mixed = fast_precision(views.device) == torch.bfloat16
     for rows in tracked("Fine-tuning", batches):
-        logits = (views([sentences[row] for row in rows]) - centre) / 2 @ head
+        with torch.autocast("cpu", torch.bfloat16, enabled=is_mixed):
+            vectors = views([sentences[row] for row in rows])
+        logits = (vectors - centre) / 2 @ head
         losses = map(cross_entropy, logits.split(counts, 1), targets[:, rows])
         torch.stack(list(losses)).sum().backward()
         nn.utils.clip_grad_norm_(views.parameters(), 1.0)

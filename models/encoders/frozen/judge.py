@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from tinyrel.instance import Instance
 from tinyrel.models.common.devices import fast_precision, precision_name
@@ -24,13 +25,15 @@ Claim = tuple[Instance, str]
 
 _WORDS_READ = 80
 _MOST_TOKENS = 256
+_DEPTH_OF_THE_STATEMENT = 5 / 6
 
 
 class Judgements(NamedTuple):
     log_odds: Tensor
     """[claims]: above 0 where the sentence more likely says the statement than not."""
     states: Tensor
-    """[claims, width]: the model's last state at the first token."""
+    """[claims, 2, width]: the last state at the first token, which the verdict is read from, and
+    the mean state of the statement's tokens a little lower down."""
 
 
 class Judge:
@@ -38,7 +41,7 @@ class Judge:
         self.tokenizer, self.model, self._entailment = load_entailment_model(name)
         skip_unused_distances(self.model)
         self.width: int = self.model.config.hidden_size
-        self.fingerprint = fingerprint("judge", self.model.parameters())
+        self.fingerprint = fingerprint(("judge", _DEPTH_OF_THE_STATEMENT), self.model.parameters())
 
     def judge(self, claims: Sequence[Claim], device: torch.device, *, keep: bool) -> Judgements:
         """Claims that read the same are judged once. `keep` uses the cache on disk."""
@@ -52,12 +55,12 @@ class Judge:
             batches = through_cache(cache, distinct, lambda some: self._encoded(some, device))
         else:
             batches = self._encoded(distinct, device)
-        found = torch.empty(len(rows), 1 + self.width, device=device)
+        found = torch.empty(len(rows), 1 + 2 * self.width, device=device)
         for some, summaries in batches:
             assert isinstance(summaries, Tensor)
             found[some] = summaries.to(found)
         found = found[[rows[pair] for pair in texts]]
-        return Judgements(found[:, 0], found[:, 1:])
+        return Judgements(found[:, 0], found[:, 1:].unflatten(1, (2, self.width)))
 
     def _encoded(self, pairs: Mapping[int, tuple[str, str]], device: torch.device) -> Batches:
         if not pairs:
@@ -70,11 +73,14 @@ class Judge:
         with progress_bar("Judging", sum(lengths.values())) as advance:
             for batch in batches_by_length(lengths, device):
                 inputs = {name: [column[n] for n in batch] for name, column in tokens.items()}
-                yield [rows[n] for n in batch], self._encode(inputs, device)
+                is_statement = pad([[part == 1 for part in tokens.sequence_ids(n)] for n in batch])
+                yield [rows[n] for n in batch], self._encode(inputs, is_statement, device)
                 advance(sum(lengths[n] for n in batch))
 
     @torch.no_grad()
-    def _encode(self, inputs: dict[str, list[list[int]]], device: torch.device) -> Tensor:
+    def _encode(
+        self, inputs: dict[str, list[list[int]]], is_statement: Tensor, device: torch.device
+    ) -> Tensor:
         ids = pad(inputs["input_ids"], self.tokenizer.pad_token_id or 0)
         lengths = torch.tensor([len(each) for each in inputs["input_ids"]])
         tensors = {name: pad(column) for name, column in inputs.items()}
@@ -88,10 +94,15 @@ class Judge:
         log_odds = logits[:, self._entailment] - logits[:, is_other].logsumexp(1)
         # A model with a decoder, such as BART, sums a text up at its last token.
         if self.model.config.is_encoder_decoder:
-            states = output.decoder_hidden_states[-1][torch.arange(len(ids)), lengths - 1]
+            layers = output.decoder_hidden_states
+            summary = layers[-1][torch.arange(len(ids)), lengths - 1]
         else:
-            states = output.hidden_states[-1][:, 0]
-        return torch.cat([log_odds[:, None], states.float()], 1).half()
+            layers = output.hidden_states
+            summary = layers[-1][:, 0]
+        lower = layers[round((len(layers) - 1) * _DEPTH_OF_THE_STATEMENT)].float()
+        shares = normalize(is_statement.to(lower), p=1)  # [B, T]
+        statement = (shares[:, None] @ lower)[:, 0]
+        return torch.cat([log_odds[:, None], summary.float(), statement], 1).half()
 
 
 def shared_judge(name: str) -> Judge:

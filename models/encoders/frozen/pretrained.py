@@ -13,14 +13,15 @@ from tinyrel.models.encoders.hub import keep_layers
 
 
 class PretrainedViews(Reader):
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, prefix: str = "") -> None:
+        """`prefix` keeps the names of these views apart from another model's."""
         super().__init__(reading)
         if reading.layers:
             keep_layers(self.model, reading.layers)
         count = self.model.config.num_hidden_layers
         self.depths = sorted({max(1, round(count * share)) for share in (2 / 3, 5 / 6, 1)})
         names = [f"{region} at {depth}" for depth in self.depths for region in self.regions]
-        self.widths = dict.fromkeys(names, self.model.config.hidden_size)
+        self.widths = {prefix + name: self.model.config.hidden_size for name in names}
         self.take_fingerprints(names)
 
     def summarise(self, states: Sequence[Tensor], shares: Tensor, ids: Tensor) -> Tensor:

@@ -12,15 +12,10 @@ from tinyrel.models.common.devices import fast_precision, precision_name
 from tinyrel.models.common.fingerprints import fingerprint, sampled_fingerprint
 from tinyrel.models.config import Config
 from tinyrel.models.encoders.base import pad, token_mask
+from tinyrel.models.encoders.frozen.deberta import skip_unused_distances
 from tinyrel.models.encoders.frozen.feature_cache import Batches, Summaries, through_cache
 from tinyrel.models.encoders.hub import load_pretrained, weights_version
-from tinyrel.models.encoders.marking import (
-    EVENT_REGIONS,
-    RELATION_REGIONS,
-    Marked,
-    Marker,
-    region_shares,
-)
+from tinyrel.models.encoders.marking import Marked, Marker, region_shares
 from tinyrel.models.parts import DataTraits
 from tinyrel.runtime.progress import notice, progress_bar
 
@@ -37,12 +32,14 @@ class Reading:
     data: DataTraits
     max_tokens: int
     fold_characters: bool
+    noun_cloze: bool
 
     @classmethod
     def of(cls, name: str, config: Config, layers: int | None = None) -> "Reading":
         data = DataTraits(config.data.chinese, config.data.events)
         version = weights_version(name)
-        return cls(name, version, layers, data, config.max_tokens, config.fold_characters)
+        marking = config.max_tokens, config.fold_characters, config.noun_cloze
+        return cls(name, version, layers, data, *marking)
 
 
 class Reader(ABC):
@@ -50,10 +47,15 @@ class Reader(ABC):
 
     def __init__(self, reading: Reading) -> None:
         tokenizer, self.model = load_pretrained(reading.name)
+        skip_unused_distances(self.model)
         self.marker = Marker(
-            tokenizer, reading.data, reading.max_tokens, fold_characters=reading.fold_characters
+            tokenizer,
+            reading.data,
+            reading.max_tokens,
+            fold_characters=reading.fold_characters,
+            noun_cloze=reading.noun_cloze,
         )
-        self.regions = EVENT_REGIONS if reading.data.events else RELATION_REGIONS
+        self.regions = self.marker.regions
 
     def take_fingerprints(self, layout: object) -> None:
         """Hash the weights and the summaries' layout, before `read` lowers the precision."""
