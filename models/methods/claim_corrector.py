@@ -23,8 +23,8 @@ _GUESS_FOR_A_TRUE_CLAIM = 0.45
 class ClaimCorrector:
     """Turns judgements into guesses. Until it is fitted, they are the scaled log-odds."""
 
-    def __init__(self) -> None:
-        self._mean: Tensor | None = None
+    _mean: Tensor
+    _weights: Tensor | None = None
 
     def fit(self, judge: str, training: TrainingSet, seed: int, device: torch.device) -> None:
         """Ridge regression of what the log-odds leave unexplained, on the judge's states."""
@@ -45,7 +45,9 @@ class ClaimCorrector:
     def guesses(self, judged: Judgements) -> Tensor:
         """[claims]"""
         guesses = _LOG_ODDS_WEIGHT * judged.log_odds
-        return guesses if self._mean is None else guesses + self._features(judged) @ self._weights
+        if self._weights is None:
+            return guesses
+        return guesses + self._features(judged) @ self._weights
 
     def _features(self, judged: Judgements) -> Tensor:
         return normalize(judged.states - self._mean, dim=2).flatten(1)

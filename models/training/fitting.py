@@ -40,7 +40,7 @@ class Job:
     def training(self) -> TrainingSet:
         return training_set(self.sources, self.config)
 
-    @property
+    @cached_property
     def data(self) -> DataTraits:
         """What the model is built for, now that its training data is known."""
         data = replace(self.config.data, labels=len(set(self.training.labels)))

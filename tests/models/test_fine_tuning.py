@@ -98,3 +98,5 @@ def test_a_model_folder_keeps_its_tuned_layers(toy, save, tmp_path, tiny_bert):
 def test_best_refuses_other_methods(toy, save):
     with pytest.raises(TinyrelError, match="use another preset for proto"):
         run_benchmark(save(toy()), preset="best", method="proto")
+    with pytest.raises(TinyrelError, match="proto cannot read a tuned_encoder"):
+        run_benchmark(save(toy()), preset="best", method="proto", encoder="ngrams")

@@ -63,8 +63,8 @@ class FrozenEncoder(Encoder):
     def check(cls, config: Config) -> None:
         if config.tuned_encoder and not config.method.kind.takes_any_width:
             raise TinyrelError(
-                "the best preset is for ridge on a frozen encoder; "
-                f"use another preset for {config.method.name}"
+                f"{config.method.short_name} cannot read a tuned_encoder, which the best preset "
+                "has; use ridge, or another preset"
             )
 
     def build(self, config: Config) -> None:
