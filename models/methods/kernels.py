@@ -23,5 +23,9 @@ def inner_products(encoded: Inputs, left: Tensor, right: Tensor) -> Tensor:
     if "gram" in encoded:
         return lookup(encoded["gram"].flatten(), left[..., None] * len(vectors) + right[:, None])
     size = max(1, _GATHERED_FLOATS // (left.shape[1] * vectors.shape[1]))
-    parts = zip(left.split(size), right.split(size), strict=True)
-    return torch.cat([lookup(vectors, some) @ lookup(vectors, others).mT for some, others in parts])
+    # Small results kept between large temporaries would pin the heap, and waste gigabytes.
+    products = vectors.new_empty(*left.shape, right.shape[1])
+    for first in range(0, len(left), size):
+        some = slice(first, first + size)
+        products[some] = lookup(vectors, left[some]) @ lookup(vectors, right[some]).mT
+    return products
