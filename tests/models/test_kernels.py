@@ -14,9 +14,11 @@ def peak():
     with open("/proc/self/status") as lines:
         return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) // 1024
 
-encoded, rows = {"vectors": torch.ones(60, 80_000)}, torch.arange(60).expand(150, -1)
+torch.set_num_threads(1)
+encoded = {"vectors": torch.ones(100, 81_000)}
 before = peak()
-inner_products(encoded, rows, rows[:, :10])
+for left, right in ((30, 5), (50, 25), (60, 10)):
+    inner_products(encoded, torch.randint(100, (100, left)), torch.randint(100, (100, right)))
 print(peak() - before)
 """
 
@@ -32,4 +34,4 @@ def test_products_in_parts_equal_those_from_the_gram_matrix(monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 def test_memory_does_not_grow_with_the_episodes():
-    assert int(subprocess.check_output([sys.executable, "-c", GROWTH_IN_MEGABYTES])) < 500
+    assert int(subprocess.check_output([sys.executable, "-c", GROWTH_IN_MEGABYTES])) < 250
