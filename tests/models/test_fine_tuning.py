@@ -95,8 +95,10 @@ def test_a_model_folder_keeps_its_tuned_layers(toy, save, tmp_path, tiny_bert):
     assert sum(p.label == p.query.label for p in predictions) > 0.8 * len(predictions)
 
 
-def test_best_refuses_other_methods(toy, save):
-    with pytest.raises(TinyrelError, match="use another preset for proto"):
-        run_benchmark(save(toy()), preset="best", method="proto")
-    with pytest.raises(TinyrelError, match="proto cannot read a tuned_encoder"):
-        run_benchmark(save(toy()), preset="best", method="proto", encoder="ngrams")
+@pytest.mark.parametrize(
+    ("encoder", "cause"),
+    [("cnn", "use another preset for proto"), (None, "proto cannot read a tuned_encoder")],
+)
+def test_best_refuses_other_methods(toy, save, encoder, cause):
+    with pytest.raises(TinyrelError, match=cause):
+        run_benchmark(save(toy()), preset="best", method="proto", encoder=encoder)

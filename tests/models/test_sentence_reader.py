@@ -35,7 +35,7 @@ def test_the_views_are_the_models_own_states_and_attention(reader):
     attention = [head[:, 1:3].sum(1), tail[:, 5], (head * tail).sqrt()[:, 1:6].sum(1)]
     wanted = states[5], states[1:3].mean(0), states[3:5].mean(0), torch.cat(attention).sqrt()
     for view, expected in zip(views, wanted, strict=False):
-        assert torch.allclose(view[0], expected, atol=0.05)
+        assert torch.allclose(view[0], expected.float(), atol=0.05)
     assert not views.head_first
 
 
