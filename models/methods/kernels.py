@@ -1,6 +1,5 @@
 """Inner products between the rows of many episodes."""
 
-import torch
 from torch import Tensor
 
 from tinyrel.models.encoders.base import Inputs
