@@ -11,7 +11,7 @@ from tinyrel.models.benchmark.run import run_fold
 from tinyrel.models.common.devices import choose_device
 from tinyrel.models.common.traits import traits_of
 from tinyrel.models.presets import resolve
-from tinyrel.models.training.record import Training, with_used_views
+from tinyrel.models.training.record import Training, without_unused_judge
 from tinyrel.runtime.progress import warn
 from tinyrel.sources import Source, load_source
 from tinyrel.sources.statements import statements_of
@@ -45,7 +45,10 @@ def score_on_study(study: Study, **settings: Any) -> str:
         predictions.append(predicted)
     if config.steps and not any(training.steps for training in trainings):
         warn("The model was not trained: that needs a source with other classes (--train).")
-    parts = [with_used_views(config, trainings).title, _training_done(trainings, original.name)]
+    parts = [
+        without_unused_judge(config, trainings).title,
+        _training_done(trainings, original.name),
+    ]
     parts += [
         f"{key} {value}"
         for key, value in given.items()

@@ -23,7 +23,7 @@ from tinyrel.models.common.tensor_files import Checkpoints
 from tinyrel.models.config import Config
 from tinyrel.models.methods.base import Method
 from tinyrel.models.training.fitting import Job, fit_model, fit_models
-from tinyrel.models.training.record import Training, with_used_views
+from tinyrel.models.training.record import Training, without_unused_judge
 from tinyrel.runtime.progress import notice
 from tinyrel.sources import Data
 
@@ -181,7 +181,7 @@ def _config_for(config: Config, episodes: Episodes) -> Config:
 def _reported_config(
     plan: Plan, trainings: Collection[Training], device: torch.device
 ) -> dict[str, Any]:
-    config = with_used_views(plan.config, trainings)
+    config = without_unused_judge(plan.config, trainings)
     if not any(training.steps for training in trainings):
         config = config.changed(steps=0)  # It had no weights, or nothing to train on.
     return {

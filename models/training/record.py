@@ -34,7 +34,7 @@ class Training(BaseModel):
         return not (self.fitted or self.steps)
 
 
-def with_used_views(config: Config, trainings: Collection[Training]) -> Config:
+def without_unused_judge(config: Config, trainings: Collection[Training]) -> Config:
     """Leave out a judge that had no statement to read for any of the models."""
     has_read = any(training.statements for training in trainings)
     return config if has_read else config.changed(training_judge=None)

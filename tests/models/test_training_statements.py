@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -76,9 +77,9 @@ def test_best_judges_training_statements_alone(best, monkeypatch):
     monkeypatch.setattr(Judge, "judge", recording)
     results = run_benchmark("sample", groups="F-U", episodes=2, **best)
     assert list(read) == results.training[0].statements == ["吃{tail}会引起{head}。"]
-    assert results.config["system"].startswith(
-        "ridge on ngrams + judged training relations + tuned"
-    )
+    tuned = Path(best["tuned_encoder"]).name
+    system = f"ridge on ngrams + judged training relations + tuned {tuned}"
+    assert results.config["system"] == system
 
 
 def test_best_judges_nothing_where_only_the_test_shares_a_relation(best):
